@@ -1,0 +1,1 @@
+"""Synchronous multilingual translation for Hugging Face Transformers."""

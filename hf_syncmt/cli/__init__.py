@@ -1,0 +1,1 @@
+"""The `syncmt` command: one thin module per subcommand."""

@@ -1,0 +1,1 @@
+"""Pretrained translation models as models of ours."""

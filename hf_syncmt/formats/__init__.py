@@ -1,0 +1,1 @@
+"""The file formats that corpora and documents have in common."""

@@ -1,0 +1,1 @@
+"""The tuned parts that `model.for_inference()` swaps in."""

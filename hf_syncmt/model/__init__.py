@@ -1,0 +1,1 @@
+"""The code that a checkpoint carries: one flat folder that needs only torch and Transformers."""

@@ -1,0 +1,1 @@
+"""Real text in, real text out: language codes, sentences, placeholders and glossaries."""

@@ -1,0 +1,1 @@
+"""Training: batches, the objective, the trainer and recipes."""
