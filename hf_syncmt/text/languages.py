@@ -1,0 +1,116 @@
+"""Language codes: one spelling for each, and finding the one that a user means."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from langcodes import Language
+
+from hf_syncmt.model.errors import SyncMTError
+
+UNSPACED_SCRIPTS = {"Hani", "Hans", "Hant", "Jpan", "Khmr", "Laoo", "Mymr", "Thai", "Tibt", "Yiii"}
+# gettext writes a script or a variant after "@".
+MODIFIERS = {
+    "latin": "Latn",
+    "latn": "Latn",
+    "cyrillic": "Cyrl",
+    "devanagari": "Deva",
+    "valencia": "valencia",
+}
+# Published models' own spellings: M2M100's Northern Sotho, mBART's Arabic, NLLB's Korean.
+ALIASES = {"ns": "nso", "ar-ar": "ar", "kor-hang": "ko", "ko-hang": "ko"}
+
+
+@lru_cache(maxsize=4096)
+def parse(code: str) -> Language | None:
+    """The tag that `code` spells, with a script only if it is not the usual one; None if it spells none."""
+    tag, _, modifier = code.strip().lower().replace("_", "-").partition("@")
+    tag = re.sub(r"(-xx)?(\.utf-?8)?$", "", tag)  # mBART's "any region"; a POSIX locale's encoding.
+    tag = re.sub(r"^(\w\w)-r(\w\w)$", r"\1-\2", ALIASES.get(tag, tag))  # Android's "pt-rBR".
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z0-9]+)*", tag) or (modifier and modifier not in MODIFIERS):
+        return None
+    try:
+        language = Language.get(tag)
+    except ValueError:
+        return None
+    if modifier:
+        language = language.update(Language.get(f"und-{MODIFIERS[modifier]}"))
+    if language.language != "tw":  # Models translate into Twi and its macrolanguage, Akan, separately.
+        language = language.prefer_macrolanguage()
+    usual_script = Language.make(language.language, territory=language.territory).maximize().script
+    if language.script == usual_script:
+        language = language.update_dict({"script": None})
+    return language if language.language else None
+
+
+def canonical_language(code: str) -> str:
+    """The spelling that corpora and our own models use: `pt-br` is `pt_BR`, and `deu_Latn` is `de`."""
+    language = parse(code)
+    if language is None:
+        raise SyncMTError(f"{code!r} is not a language code such as de, pt_BR or zho_Hant")
+    return language.to_tag().replace("-", "_")
+
+
+def is_language(code: str) -> bool:
+    """Whether `code` is a registered language, as opposed to merely having the shape of one."""
+    language = parse(code)
+    return language is not None and language.is_valid()
+
+
+@lru_cache(maxsize=4096)
+def script_of(code: str) -> str:
+    """The ISO 15924 script that the language is written in: `Latn`, `Hant`, `Jpan`; `Zyyy` if unknown."""
+    language = parse(code)
+    return (language and language.maximize().script) or "Zyyy"
+
+
+def is_unspaced(code: str) -> bool:
+    """Whether the language is written without spaces between its words."""
+    return script_of(code) in UNSPACED_SCRIPTS
+
+
+def resolve_language(code: str, choices: Iterable[str]) -> str:
+    """The one of `choices` that `code` means. If there is none, or several, the error lists them."""
+    choices = tuple(choices)
+    matches = matching_languages(code, choices)
+    if len(matches) > 1:
+        raise SyncMTError(f"language {code!r} is ambiguous; choose from {', '.join(matches)}")
+    if not matches:
+        raise SyncMTError(f"language {code!r} is not available; choose from {', '.join(choices)}")
+    return matches[0]
+
+
+@lru_cache(maxsize=4096)
+def matching_languages(code: str, choices: tuple[str, ...]) -> tuple[str, ...]:
+    """The closest of `choices` to `code`.
+
+    A region may be added or left out, but never swapped, and the language and the script must be the same.
+    """
+    if code in choices:
+        return (code,)
+    distances = {choice: distance(code, choice) for choice in choices}
+    nearest = min((steps for steps in distances.values() if steps is not None), default=-1)
+    return tuple(choice for choice, steps in distances.items() if steps == nearest)
+
+
+def distance(code: str, choice: str) -> int | None:
+    """How far `choice` is from what was asked for; None if it would be a different language."""
+    if code.strip().lower().replace("-", "_") == choice.lower().replace("-", "_"):
+        return 0
+    wanted, offered = parse(code), parse(choice)
+    if wanted is None or offered is None or script_of(code) != script_of(choice):
+        return None
+    renamed = wanted.language != offered.language
+    if renamed and {wanted.language, offered.language} != {"no", "nb"}:  # "Norwegian" means Bokmål.
+        return None
+    asked, given = refinements(wanted), refinements(offered)
+    if asked == given:
+        return 1 + 3 * renamed
+    if asked > given:
+        return 2 + 3 * renamed
+    return 3 + 3 * renamed if asked < given else None
+
+
+def refinements(language: Language) -> set[str]:
+    parts = [language.territory, language.private, *(language.variants or []), *(language.extlangs or [])]
+    return set(filter(None, parts))

@@ -1,0 +1,145 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hf_syncmt.formats.catalogs import parse_mo, parse_po
+from hf_syncmt.formats.files import read_lines, split_lines
+from hf_syncmt.formats.tables import csv_delimiter, csv_rows, json_rows, language_columns
+from hf_syncmt.formats.xml import parse_xml, stream_elements
+from hf_syncmt.model.errors import SyncMTError
+
+COMPRESSORS = {
+    "": bytes,
+    ".gz": gzip.compress,
+    ".bz2": bz2.compress,
+    ".xz": lzma.compress,
+    ".zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+}
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_only_a_newline_ends_a_line(tmp_path, suffix):
+    path = tmp_path / f"a.en{suffix}"
+    path.write_bytes(COMPRESSORS[suffix]("\ufeffa\rb\r\n\nc\u2028d\x85e\x0c\nlast".encode()))
+    assert list(read_lines(path)) == ["a\rb", "", "c\u2028d\x85e\x0c", "last"]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("text", ["é\n", "aé\n"])
+def test_other_encodings_are_refused_by_name(tmp_path, encoding, text):
+    (tmp_path / "a.fr").write_bytes(text.encode(encoding))
+    with pytest.raises(SyncMTError, match=r"a\.fr, line 1: not UTF-8"):
+        list(read_lines(tmp_path / "a.fr"))
+
+
+def test_an_error_deep_in_a_file_gives_its_line(tmp_path):
+    (tmp_path / "a.fr").write_bytes(b"0123456789\n" * 200_000 + b"\xe9\n")
+    with pytest.raises(SyncMTError, match="line 200001:"):
+        list(read_lines(tmp_path / "a.fr"))
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst"])
+def test_a_cut_off_download_is_an_error(tmp_path, suffix):
+    path = tmp_path / f"a.en{suffix}"
+    path.write_bytes(COMPRESSORS[suffix](str(list(range(999))).encode())[:-20])
+    with pytest.raises(SyncMTError, match=f"a.en{suffix} cannot be read"):
+        list(read_lines(path))
+
+
+@given(st.lists(st.lists(st.text('a,"\n\u2028 '), min_size=2, max_size=2)))
+def test_csv_cells_survive(rows):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    assert [cells for _, cells in csv_rows(split_lines(text.getvalue()), "t")] == rows
+
+
+def test_a_lone_carriage_return_stays_in_its_csv_cell():
+    assert list(csv_rows(["a\rb,c", '"d', 'e",f', "g,h"], "t")) == [
+        (1, ["a\rb", "c"]),
+        (2, ["d\ne", "f"]),
+        (4, ["g", "h"]),
+    ]
+
+
+def test_an_open_quote_does_not_swallow_the_file():
+    with pytest.raises(SyncMTError, match="t, line 2"):
+        list(csv_rows(["a,b", '"c,d', "e,f"], "t"))
+
+
+@pytest.mark.parametrize(
+    ("lines", "delimiter"),
+    [
+        (["en;de", "a, b;c, d", "e, f;g, h"], ";"),
+        (["en,de", "a; b,c; d"], ","),
+        (['"en";"de"', '"a, b";"c"'], ";"),
+        (["sep=|", "en|de"], "|"),
+        (["alone"], ","),
+    ],
+)
+def test_csv_delimiter(lines, delimiter):
+    assert csv_delimiter(lines) == delimiter
+
+
+def test_bad_json_gives_its_line():
+    with pytest.raises(SyncMTError, match="t, line 3: not JSON"):
+        list(json_rows(["{}", "", "{"], "t"))
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "languages"),
+    [
+        ("id en de", "1|Open|Öffnen", "en de"),
+        ("id en de", "open|Open|Öffnen", "en de"),
+        ("en id", "Open|Buka", "en id"),
+        ("id en de", "Buka berkas|Open file|Datei öffnen", "id en de"),
+        ("key url doc_id de_comment en id_ID nb-NO", "a|b|c|d|e|f|g", "en id_ID nb-NO"),
+    ],
+)
+def test_which_columns_are_languages(header, row, languages):
+    assert list(language_columns(header.split(), [row.split("|")]).values()) == languages.split()
+
+
+@pytest.mark.parametrize(
+    "doctype", ['<!ENTITY e SYSTEM "{folder}/text">', '<!ENTITY % p SYSTEM "{folder}/dtd">%p;']
+)
+def test_entities_reach_no_file(tmp_path, doctype):
+    (tmp_path / "text").write_text("private")
+    (tmp_path / "dtd").write_text('<!ENTITY e "private">')
+    path = tmp_path / "a.xml"
+    path.write_text(f"<!DOCTYPE a [{doctype.format(folder=tmp_path.as_uri())}]><a><b>&e;</b></a>")
+    with pytest.raises(SyncMTError, match=r"a\.xml"):
+        parse_xml(path.read_bytes(), path)
+    with pytest.raises(SyncMTError, match=r"a\.xml"):
+        list(stream_elements(path, "b"))
+
+
+def test_xml_honours_its_encoding_and_its_own_entities(tmp_path):
+    path = tmp_path / "a.xml"
+    text = '<?xml version="1.0" encoding="UTF-16"?><!DOCTYPE a [<!ENTITY e "é">]><!--c--><a><b>ü&e;</b></a>'
+    path.write_bytes(text.encode("utf-16"))
+    assert parse_xml(path.read_bytes(), path).findtext("b") == "üé"
+    assert [element.text for element in stream_elements(path, "b")] == ["üé"]
+
+
+def test_po_lines_end_only_at_newlines():
+    catalog = parse_po('\ufeffmsgid "a\u2028b"\r\nmsgstr "c\x85d\re"'.encode(), "t")
+    assert [(entry.msgid, entry.msgstr) for entry in catalog] == [("a\u2028b", "c\x85d\re")]
+
+
+def test_po_honours_its_charset():
+    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\nmsgid "Yes"\nmsgstr "Да"\n'
+    assert parse_po(text.encode("cp1251"), "t")[0].msgstr == "Да"
+
+
+@pytest.mark.parametrize("data", [b'msgid "a"\nmsgstr "cut of', b"prose", b'msgid "\xe9"\nmsgstr ""'])
+@pytest.mark.parametrize("parse", [parse_po, parse_mo])
+def test_a_broken_catalog_is_named(parse, data):
+    with pytest.raises(SyncMTError, match=r"^broken"):
+        parse(data, "broken")
