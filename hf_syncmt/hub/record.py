@@ -1,0 +1,166 @@
+"""What a training run or a conversion knows about the model that it made, kept in the model's folder."""
+
+import json
+import re
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path, PurePath
+from typing import Any, Self
+
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
+from huggingface_hub.repocard import metadata_load
+from yaml import YAMLError
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.model.errors import SyncMTError
+
+RECORD_NAME = "run_record.json"
+FORMAT_VERSION = 1
+
+# The folders of an absolute path that starts a word. A URL's slashes never start one.
+FOLDERS = re.compile(r"""(?<![^\s"'`(\[=,;])(?:file://|~|[A-Za-z]:|\\)?[\\/](?:[^\s\\/]+[\\/])+""")
+
+
+@dataclass
+class Origin:
+    """A corpus or a model that this model was made from."""
+
+    name: str
+    license: str | None = None  # A Hub identifier such as "cc-by-4.0", or the terms in words.
+    credit: str | None = None
+    on_hub: bool = False  # Whether `name` is a Hub id.
+    rows: dict[str, int] = field(default_factory=dict)  # Training rows per language, for a corpus.
+
+
+@dataclass
+class ScoreRecord:
+    """The scores of one direction on one split."""
+
+    data: str
+    split: str
+    source: str
+    target: str
+    bleu: float
+    chrf: float
+    bleu_signature: str
+    chrf_signature: str
+    rows: int
+    zero_shot: bool = False
+
+
+@dataclass
+class RunRecord:
+    """Everything that the model card says. What is not known stays empty, and the card leaves it out."""
+
+    name: str
+    sources: list[str]
+    targets: list[str]
+    directions: dict[str, list[str]] | None = None  # None: every source into every target.
+    fusion: str = "none"
+    parameters: int | None = None
+    max_sentence_length: int | None = None
+    license: str | None = None  # Only what the model's maker chose.
+    data: list[Origin] = field(default_factory=list)
+    base: Origin | None = None
+    inherited: list[Origin] = field(default_factory=list)  # What the base was itself made from.
+    recipe: dict[str, Any] = field(default_factory=dict)
+    steps: int | None = None
+    seconds: float | None = None
+    hardware: str | None = None
+    scores: list[ScoreRecord] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def for_model(cls, model: Any, name: str, *, base: str | Path | None = None, **fields: Any) -> Self:
+        """What `model` can tell, plus `fields`. `base` is the folder or Hub id that it started from."""
+        config = model.config
+        known = {
+            "sources": list(config.source_languages),
+            "targets": list(config.languages),
+            "directions": config.directions,
+            "fusion": config.fusion,
+            "parameters": model.num_parameters(),
+            "max_sentence_length": config.max_sentence_length,
+        }
+        if base is not None:
+            known["base"], *known["inherited"] = lineage(base)
+        return cls(name=name, **known | fields)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> Self:
+        path = Path(folder, RECORD_NAME)
+        try:
+            fields = json.loads(path.read_bytes())
+            if (version := fields.pop("format_version")) <= FORMAT_VERSION:
+                return cls._from_fields(fields)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise SyncMTError(f"{path} is not a valid run record: {error}") from error
+        raise SyncMTError(f"{path} has format version {version}; upgrade hf-syncmt to read it")
+
+    def save(self, folder: str | Path) -> None:
+        fields = {"format_version": FORMAT_VERSION, **without_paths(asdict(self))}
+        with atomic_path(Path(folder, RECORD_NAME)) as draft:
+            draft.write_text(json.dumps(fields, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+
+    def origins(self) -> list[Origin]:
+        """Everything whose terms bear on this model."""
+        return [*self.data, *([self.base] if self.base else []), *self.inherited]
+
+    @classmethod
+    def _from_fields(cls, fields: dict[str, Any]) -> Self:
+        record = cls(**fields)
+        return replace(
+            record,
+            data=[Origin(**origin) for origin in fields.get("data", [])],
+            base=Origin(**fields["base"]) if record.base else None,
+            inherited=[Origin(**origin) for origin in fields.get("inherited", [])],
+            scores=[ScoreRecord(**scores) for scores in fields.get("scores", [])],
+        )
+
+
+def lineage(model: str | Path) -> list[Origin]:
+    """The model in a folder or on the Hub, then all that it was made from, so that no licence is lost."""
+    on_hub = not Path(model).is_dir()
+    origin = Origin(str(model) if on_hub else Path(model).resolve().name, on_hub=on_hub)
+    if card := _model_file(model, "README.md"):
+        origin.license = _card_license(card)
+    if path := _model_file(model, RECORD_NAME):
+        record = RunRecord.load(path.parent)
+        origin.license = origin.license or record.license
+        return [origin, *record.origins()]
+    return [origin]
+
+
+def without_paths(value: Any) -> Any:
+    """A JSON-ready copy in which each absolute path, which would show a user's folders, is its last part."""
+    if isinstance(value, dict):
+        return {without_paths(key): without_paths(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_paths(item) for item in value]
+    if not isinstance(value, str | PurePath):
+        return value
+    text = str(value)
+    if Path(text).is_absolute() and not isinstance(value, str):
+        return Path(text).name
+    if FOLDERS.match(text) and "://" not in text:  # All of it is a path, whose folders may have spaces.
+        return re.split(r"[\\/]", text.rstrip("\\/"))[-1]
+    return FOLDERS.sub("", text)
+
+
+def _model_file(model: str | Path, name: str) -> Path | None:
+    if Path(model).is_dir():
+        return path if (path := Path(model, name)).is_file() else None
+    try:
+        return Path(hf_hub_download(str(model), name))
+    except (EntryNotFoundError, OSError):  # The card then says that the licence is not known.
+        return None
+
+
+def _card_license(card: Path) -> str | None:
+    try:
+        metadata = metadata_load(card) or {}
+    except (YAMLError, ValueError) as error:
+        raise SyncMTError(f"cannot read the licence in {card}: {error}") from error
+    terms = metadata.get("license_name") or metadata.get("license")
+    return ", ".join(terms) if isinstance(terms, list) else terms
