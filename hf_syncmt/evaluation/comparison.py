@@ -1,0 +1,119 @@
+"""Two evaluations of the same rows side by side: a system and its baseline, or after and before."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from hf_syncmt.evaluation.results import DirectionScores, Evaluation, Mean, mean_of
+from hf_syncmt.evaluation.rows import Direction, references_of
+from hf_syncmt.evaluation.significance import RESAMPLES, Pairing, mean_bleu_p_value, p_values
+from hf_syncmt.evaluation.tables import format_table, number
+from hf_syncmt.model.errors import SyncMTError
+
+SIGNIFICANT = 0.05
+
+
+@dataclass(frozen=True)
+class Difference:
+    baseline: DirectionScores | Mean
+    system: DirectionScores | Mean
+    bleu_p: float
+    chrf_p: float | None = None
+
+    @property
+    def bleu(self) -> float:
+        return self.system.bleu - self.baseline.bleu
+
+    @property
+    def chrf(self) -> float:
+        return self.system.chrf - self.baseline.chrf
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"bleu_gain": self.bleu, "chrf_gain": self.chrf, **asdict(self)}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Prints as a table. The means cover only the directions that both systems have."""
+
+    baseline: Evaluation
+    system: Evaluation
+    differences: dict[Direction, Difference]
+    mean: Difference | None
+    zero_shot_mean: Difference | None
+    names: tuple[str, str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The system's results, with the differences under "comparison"."""
+        comparison = {
+            "resamples": RESAMPLES,
+            "directions": [{**key._asdict(), **found.to_dict()} for key, found in self.differences.items()],
+            "mean": self.mean and self.mean.to_dict(),
+            "zero_shot_mean": self.zero_shot_mean and self.zero_shot_mean.to_dict(),
+        }
+        return {**self.system.to_dict(), "comparison": comparison}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+    def __str__(self) -> str:
+        rows = []
+        for direction, scores in (self.baseline.scores | self.system.scores).items():
+            both = self.baseline.scores.get(direction), self.system.scores.get(direction)
+            rows.append([scores.label, *_cells(*both, self.differences.get(direction))])
+        means = {"mean": self.mean, "zero-shot mean": self.zero_shot_mean}
+        table = format_table(
+            ["Direction", "BLEU", "Change", "p ", "chrF", "Change", "p ", "Wrong language"],
+            rows,
+            [[label, *_cells(mean.baseline, mean.system, mean)] for label, mean in means.items() if mean],
+        )
+        notes = [
+            f"Each pair is {self.names[0]} > {self.names[1]}. "
+            f"* marks p < {SIGNIFICANT} by paired bootstrap with {RESAMPLES} resamples."
+        ]
+        if len(self.differences) < len(rows):
+            notes.append("Means cover the directions that both have.")
+        return "\n".join([table, "", *notes, *self.system.footnotes()])
+
+
+def compare(
+    baseline: Evaluation, system: Evaluation, names: tuple[str, str] = ("baseline", "system")
+) -> Comparison:
+    """Differences with their significance. For a fine-tune, pass `names=("before", "after")`."""
+    pairings = {key: _pairing(baseline, system, key) for key in system.scores if key in baseline.scores}
+
+    def mean(zero_shot: bool) -> Difference | None:
+        keys = [key for key in pairings if system[key].zero_shot == zero_shot]
+        before, after = mean_of([baseline[key] for key in keys]), mean_of([system[key] for key in keys])
+        if not (before and after):
+            return None
+        return Difference(before, after, mean_bleu_p_value([pairings[key] for key in keys]))
+
+    differences = {
+        key: Difference(baseline[key], system[key], *p_values(pair)) for key, pair in pairings.items()
+    }
+    return Comparison(baseline, system, differences, mean(False), mean(True), names)
+
+
+def _pairing(baseline: Evaluation, system: Evaluation, direction: Direction) -> Pairing:
+    references = references_of(system.columns, direction)
+    if references != references_of(baseline.columns, direction) or baseline.tokenize != system.tokenize:
+        raise SyncMTError(
+            "two results can be compared only if they have the same rows and the same tokeniser"
+        )
+    hypotheses = baseline.translations[direction], system.translations[direction]
+    return Pairing(*hypotheses, references, direction.target, system.tokenize)
+
+
+def _cells(
+    baseline: DirectionScores | Mean | None, system: DirectionScores | Mean | None, change: Difference | None
+) -> list[str]:
+    def pair(name: str, spec: str) -> str:
+        return " > ".join(number(getattr(side, name, None), spec).rjust(5) for side in (baseline, system))
+
+    def metric(name: str) -> list[str]:
+        p = getattr(change, f"{name}_p", None)
+        star = "*" if p is not None and p < SIGNIFICANT else " "
+        return [pair(name, ".2f"), number(getattr(change, name, None), "+.2f"), number(p, ".3f") + star]
+
+    return [*metric("bleu"), *metric("chrf"), pair("wrong_language", ".1f") + "%"]

@@ -1,0 +1,140 @@
+"""Translations in files: saving a model's, and reading any system's."""
+
+import json
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.evaluation.results import FORMAT_VERSION, Evaluation
+from hf_syncmt.evaluation.rows import Column, Columns, Direction, columns_of, knows
+from hf_syncmt.formats.files import format_of, plain_name, read_lines
+from hf_syncmt.formats.tables import csv_delimiter, csv_rows, json_rows, tsv_rows
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.languages import resolve_language
+
+TABLES = (".jsonl", ".tsv", ".csv")
+
+
+def save_translations(result: Evaluation, path: Path) -> None:
+    """JSON Lines as `syncmt translate` writes it, with the source language named in each row."""
+    with atomic_path(path) as draft, draft.open("w", encoding="utf-8") as file:
+        for source in dict.fromkeys(direction.source for direction in result.translations):
+            written = {
+                key.target: texts for key, texts in result.translations.items() if key.source == source
+            }
+            for row, text in enumerate(result.columns[source]):
+                if text:
+                    cells = {source: text, **{target: texts[row] for target, texts in written.items()}}
+                    line = {"format_version": FORMAT_VERSION, "source_language": source, "translation": cells}
+                    print(json.dumps(line, ensure_ascii=False), file=file)
+
+
+def read_hypotheses(
+    paths: Sequence[Path], columns: Columns, sources: Sequence[str], limit: int | None = None
+) -> dict[Direction, Column]:
+    """What files and folders hold for the first `limit` rows of `columns`."""
+    found: dict[Direction, Column] = {}
+    for path in paths:
+        files = sorted(file for file in path.rglob("[!.]*") if file.is_file()) if path.is_dir() else [path]
+        count = len(found)
+        for file in files:
+            read = _read_table if format_of(file) in TABLES else _read_lines
+            for direction, texts in read(file, columns, sources, limit):
+                if direction in found:
+                    raise SyncMTError(f"{file} repeats the translations from {' into '.join(direction)}")
+                found[direction] = texts
+        if len(found) == count:
+            raise SyncMTError(
+                f"{path} has no translation from {', '.join(sources)} into a language of the data; "
+                "name a text file like out.de or en-de.txt, and head a table's columns with codes"
+            )
+    return found
+
+
+def _read_lines(
+    path: Path, columns: Columns, sources: Sequence[str], limit: int | None
+) -> Iterator[tuple[Direction, Column]]:
+    direction = _named_direction(path, columns, sources)
+    if direction and direction.source != direction.target:
+        yield direction, _by_position(list(read_lines(path)), columns[direction.target], limit, path)
+
+
+def _named_direction(path: Path, columns: Columns, sources: Sequence[str]) -> Direction | None:
+    """Reads `en-de.txt`, `out.de`, `out.de.txt` and `de/out.txt`."""
+    parts = [*reversed(plain_name(path).removesuffix(".txt").split(".")), path.parent.name]
+    for part in parts:
+        for cut in (index for index, character in enumerate(part) if character == "-"):
+            source, target = part[:cut], part[cut + 1 :]
+            if knows(source, sources) and knows(target, columns):
+                return Direction(resolve_language(source, sources), resolve_language(target, columns))
+    for part in parts:
+        if knows(part, columns):
+            return Direction(_only_source(sources, path), resolve_language(part, columns))
+    return None
+
+
+def _read_table(
+    path: Path, columns: Columns, sources: Sequence[str], limit: int | None
+) -> Iterator[tuple[Direction, Column]]:
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for row in _table_rows(path):
+        if row.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise SyncMTError(
+                f"{path} has format version {row['format_version']}; upgrade hf-syncmt to read it"
+            )
+        groups.setdefault(row.get("source_language") or _only_source(sources, path), []).append(row)
+    for code, rows in groups.items():
+        if not knows(code, sources):
+            continue
+        source, cells = resolve_language(code, sources), columns_of(rows, keep_empty=True)
+        written = {resolve_language(name, columns): cells[name] for name in cells if knows(name, columns)}
+        if source in written:
+            order = _match_sources(written.pop(source), columns[source][:limit], path)
+            for target, texts in written.items():
+                yield Direction(source, target), [None if row is None else texts[row] for row in order]
+        else:
+            for target, texts in written.items():
+                yield Direction(source, target), _by_position(texts, columns[target], limit, path)
+
+
+def _table_rows(path: Path) -> list[dict[str, Any]]:
+    lines = list(read_lines(path))
+    if format_of(path) == ".jsonl":
+        return [row for _, row in json_rows(lines, path)]
+    rows = tsv_rows(lines) if format_of(path) == ".tsv" else csv_rows(lines, path, csv_delimiter(lines[:50]))
+    _, header = next(rows, (0, []))
+    return [dict(zip(map(str.strip, header), cells, strict=False)) for _, cells in rows]
+
+
+def _match_sources(translated: Column, wanted: Column, path: Path) -> list[int | None]:
+    """The row of `translated` that has each wanted text. The nth repeat of a text takes its nth row."""
+    rows: dict[str, list[int]] = {}
+    for row, text in enumerate(translated):
+        rows.setdefault(_key(text), []).append(row)
+    seen: Counter[str] = Counter()
+    order: list[int | None] = []
+    for key in map(_key, wanted):
+        if key and key not in rows:
+            raise SyncMTError(f"{path} has no translation of {key!r}")
+        order.append(rows[key][min(seen[key], len(rows[key]) - 1)] if key else None)
+        seen[key] += 1
+    return order
+
+
+def _by_position(texts: Column, references: Column, limit: int | None, path: Path) -> Column:
+    if len(texts) not in (len(references), len(references[:limit])):
+        raise SyncMTError(f"{path} has {len(texts)} translations, but the data has {len(references)} rows")
+    return texts[:limit]
+
+
+def _only_source(sources: Sequence[str], path: Path) -> str:
+    if len(sources) > 1:
+        raise SyncMTError(f"{path} does not say which of {', '.join(sources)} it was translated from")
+    return sources[0]
+
+
+def _key(text: str | None) -> str:
+    return " ".join(unicodedata.normalize("NFC", text or "").split())

@@ -1,0 +1,128 @@
+"""Evaluate a pipeline, or the translations of any other system, on rows of `{code: text}`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hf_syncmt.evaluation.metrics import check_tokenizer
+from hf_syncmt.evaluation.results import Evaluation, score_columns
+from hf_syncmt.evaluation.rows import (
+    Codes,
+    Column,
+    Columns,
+    Direction,
+    Rows,
+    choose_directions,
+    columns_of,
+    data_codes,
+    head,
+    knows,
+    references_of,
+)
+from hf_syncmt.evaluation.wrong_language import TEXTS_PER_LANGUAGE
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.languages import resolve_language
+
+
+def evaluate_pipeline(
+    pipeline: Any,
+    rows: Rows,
+    *,
+    src_lang: Codes = None,
+    tgt_lang: Codes = None,
+    given: Codes = None,
+    limit: int | None = None,
+    tokenize: str | None = None,
+    **options: Any,
+) -> Evaluation:
+    """Translate `rows` as users would, and score them. `options`, such as `num_beams`, go to the pipeline.
+
+    The references in the `given` languages are passed as given translations, and are not scored.
+    """
+    check_tokenizer(tokenize)
+    columns = columns_of(rows, limit and max(limit, TEXTS_PER_LANGUAGE))
+    given = data_codes(given, columns)
+    directions = choose_directions(pipeline.model.config, head(columns, limit), src_lang, tgt_lang, given)
+    return _evaluate(pipeline, columns, directions, given, limit, tokenize, options)
+
+
+def evaluate_like(pipeline: Any, result: Evaluation, **options: Any) -> Evaluation:
+    """Evaluate a baseline on the rows of `result`, in those of its languages that the baseline has."""
+    config = pipeline.model.config
+    directions = [
+        direction
+        for direction in result.scores
+        if knows(direction.source, config.source_languages) and knows(direction.target, config.languages)
+    ]
+    if not directions:
+        raise SyncMTError(f"the baseline has none of the directions; it writes {', '.join(config.languages)}")
+    given = [code for code in result.given if knows(code, config.languages)]
+    limit = len(result.translations[directions[0]])
+    return _evaluate(pipeline, result.examples, directions, given, limit, result.tokenize, options)
+
+
+def evaluate_translations(
+    translations: Rows, rows: Rows, *, src_lang: str = "", tokenize: str | None = None
+) -> Evaluation:
+    """Score any system's translations: one `{code: text}`, or one output of the pipeline, for each row."""
+    columns, written = columns_of(rows), columns_of(translations, keep_empty=True)
+    (source,) = data_codes([src_lang], columns) if src_lang else [""]
+    found = {
+        Direction(source, resolve_language(c, columns)): written[c] for c in written if knows(c, columns)
+    }
+    found = {
+        key: texts
+        for key, texts in found.items()
+        if key.target != source and any(references_of(columns, key))
+    }
+    if not found:
+        raise SyncMTError(
+            f"the translations are in {', '.join(written)}, the references in {', '.join(columns)}"
+        )
+    return score_columns(found, columns, tokenize=tokenize)
+
+
+def translate_columns(
+    pipeline: Any, columns: Columns, directions: Sequence[Direction], given: Sequence[str], **options: Any
+) -> dict[Direction, Column]:
+    """One call for each source. A row gets every target, with a reference or not, as it would in use."""
+    translations: dict[Direction, Column] = {}
+    for source in dict.fromkeys(direction.source for direction in directions):
+        targets = [direction.target for direction in directions if direction.source == source]
+        texts = {row: text for row, text in enumerate(columns[source]) if text}
+        approved = [{c: columns[c][row] for c in given if c != source and columns[c][row]} for row in texts]
+        outputs = pipeline(
+            list(texts.values()),
+            src_lang=source,
+            tgt_lang=targets,
+            given=approved if given else None,
+            **options,
+        )
+        by_row = {row: output["translation"] for row, output in zip(texts, outputs, strict=True)}
+        for target in targets:
+            column = [by_row.get(row, {}).get(target) for row in range(len(columns[source]))]
+            translations[Direction(source, target)] = column
+    return translations
+
+
+def _evaluate(
+    pipeline: Any,
+    columns: Columns,
+    directions: Sequence[Direction],
+    given: Sequence[str],
+    limit: int | None,
+    tokenize: str | None,
+    options: dict[str, Any],
+) -> Evaluation:
+    config = pipeline.model.config
+    zero_shot = {
+        direction
+        for direction in directions
+        if config.is_zero_shot(
+            resolve_language(direction.source, config.source_languages),
+            resolve_language(direction.target, config.languages),
+        )
+    }
+    translations = translate_columns(pipeline, head(columns, limit), directions, given, **options)
+    return score_columns(
+        translations, columns, limit=limit, tokenize=tokenize, zero_shot=zero_shot, given=given
+    )
