@@ -1,0 +1,156 @@
+"""Swapping a sentence's placeholders for masks that a model can copy, and swapping them back."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import regex
+
+from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role, find_placeholders, placeholders_in
+
+MASKS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
+MASK = re.compile(f"([{MASKS}])")
+_TWO_WORD_CHARACTERS = regex.compile(WORD_CHARACTER * 2)
+
+Span = tuple[int, int]
+
+
+class Slot(NamedTuple):
+    """What one mask stands for. Here OPEN and CLOSE mean that both tags of the pair are in the sentence."""
+
+    start: int
+    end: int
+    text: str
+    role: Role
+
+
+def pair_tags(placeholders: Sequence[Placeholder]) -> dict[int, int]:
+    """The index of each opening tag that is properly closed, and that of its closing tag."""
+    pairs = {}
+    stack: list[int] = []
+    depths: dict[str, list[int]] = {}  # where each name lies in the stack
+    for index, placeholder in enumerate(placeholders):
+        if placeholder.role is Role.OPEN:
+            depths.setdefault(placeholder.name, []).append(len(stack))
+            stack.append(index)
+        elif placeholder.role is Role.CLOSE and depths.get(placeholder.name):
+            depth = depths[placeholder.name][-1]
+            pairs[stack[depth]] = index
+            while len(stack) > depth:
+                depths[placeholders[stack.pop()].name].pop()
+    return pairs
+
+
+def find_slots(text: str, placeholders: Sequence[Placeholder]) -> list[Slot]:
+    """One slot per placeholder, except that those which touch share one: `<b>{user}</b>`, `%d%%`."""
+    pairs = pair_tags(placeholders)
+    paired = {*pairs, *pairs.values()}
+    whole = (Role.FREE, Role.ORDERED)
+    slots: list[Slot] = []
+    for index, (start, end, role, _) in enumerate(placeholders):
+        if role in (Role.OPEN, Role.CLOSE, Role.BREAK) and index not in paired:
+            role = Role.ORDERED
+        if role is Role.CLOSE:
+            # A pair with nothing to translate between its tags is one thing.
+            opener = len(slots) - (2 if slots[-1].role in whole else 1)
+            inside = slots[opener:]
+            if (
+                inside[0].role is Role.OPEN
+                and sum(len(slot.text) for slot in inside) == start - inside[0].start
+            ):
+                start, role = inside[0].start, Role.ORDERED if inside[-1].role is Role.ORDERED else Role.FREE
+                del slots[opener:]
+        if role in whole and slots and slots[-1].role in whole and slots[-1].end == start:
+            before = slots.pop()
+            start, role = before.start, Role.ORDERED if before.role is Role.ORDERED else role
+        slots.append(Slot(start, end, text[start:end], role))
+    return slots
+
+
+def locate_slots(translation: str, slots: Sequence[Slot]) -> list[Span | None]:
+    """Where each slot stands in a translation; None if it is not there exactly as often as in the source."""
+    taken = bytearray(len(translation))
+    inner = {at for start, end, _, _ in find_placeholders(translation) for at in range(start + 1, end)}
+    spans: list[Span | None] = [None] * len(slots)
+    for text in sorted(dict.fromkeys(slot.text for slot in slots), key=len, reverse=True):
+        found = []
+        start = translation.find(text)
+        while start >= 0:
+            end = start + len(text)
+            if start not in inner and end not in inner and not any(taken[start:end]):
+                found.append((start, end))
+                taken[start:end] = b"\1" * len(text)
+            start = translation.find(text, start + 1)
+        owners = [index for index, slot in enumerate(slots) if slot.text == text]
+        if len(found) == len(owners):
+            for owner, span in zip(owners, found, strict=True):
+                spans[owner] = span
+    return spans
+
+
+def put_masks(text: str, spans: Iterable[Span | None], masks: str = MASKS) -> str:
+    """Replace the nth span by the nth mask."""
+    parts = []
+    position = 0
+    for (start, end), mask in sorted((span, mask) for span, mask in zip(spans, masks, strict=False) if span):
+        parts += [text[position:start], mask]
+        position = end
+    return "".join(parts) + text[position:]
+
+
+def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
+    """Put the slots of `source` into its masked translation, which holds each of their masks once."""
+    result = ""
+    after_term = False
+    for index, part in enumerate(MASK.split(_tighten(translation, source, slots))):
+        is_term = False
+        if index % 2:
+            slot = slots[MASKS.index(part)]
+            part, is_term = slot.text, slot.role is Role.TERM
+        elif not (part := _defuse(part)):
+            continue
+        touches = (is_term or after_term) and _TWO_WORD_CHARACTERS.match(result[-1:] + part[0])
+        as_in_source = result.rpartition(" ")[2] + part.partition(" ")[0] in source
+        result += " " + part if touches or (not as_in_source and would_fuse(result, part)) else part
+        after_term = is_term
+    return result
+
+
+def _tighten(translation: str, source: str, slots: Sequence[Slot]) -> str:
+    """Move out the spaces that a model leaves inside tags which hug their words in the source."""
+    opening = closing = ""
+    for mask, slot in zip(MASKS, slots, strict=False):
+        opening += mask * (slot.role is Role.OPEN and not source[slot.end].isspace())
+        closing += mask * (slot.role is Role.CLOSE and not source[slot.start - 1].isspace())
+    if opening:
+        run = f" ?[{opening}]+(?: +[{opening}]*)+"
+        translation = re.sub(run, lambda found: " " + found[0].replace(" ", ""), translation)
+    if closing:
+        run = f"(?: [{closing}]+)+ ?"
+        translation = re.sub(run, lambda found: found[0].replace(" ", "") + " ", translation)
+    return re.sub(f"(?<=[{MASKS}]) (?=[.,](?: |$))", "", translation).strip()
+
+
+def would_fuse(left: str, right: str) -> bool:
+    """Whether joining two texts with no space would change a placeholder, as `%1` and `0` would."""
+    if not left or not right or left[-1].isspace() or right[0].isspace():
+        return False
+    left, right = left.rpartition(" ")[2], right.partition(" ")[0]
+    apart = placeholders_in(left) + placeholders_in(right)
+    together = placeholders_in(left + right)
+    # Symbols that run together are still the same symbols, and a link is whole only once it is joined.
+    return together != apart and any(
+        text[0].isascii() and text[0] not in "![]{}`" for text in {*together} ^ {*apart}
+    )
+
+
+def _defuse(prose: str) -> str:
+    """Break up what reads as a placeholder. The model can write one only with a `%` or `<` of the source."""
+    while invented := [found.start for found in find_placeholders(prose) if _is_syntax(prose, found)]:
+        for start in reversed(invented):
+            prose = f"{prose[: start + 1]} {prose[start + 1 :]}"
+    return prose
+
+
+def _is_syntax(prose: str, found: Placeholder) -> bool:
+    return prose[found.start] in "%$<&\\" and prose[found.start + 1] != " "
