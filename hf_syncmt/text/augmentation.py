@@ -4,13 +4,10 @@ import random
 import re
 from typing import NamedTuple
 
-import regex
-
-from hf_syncmt.text.masking import MASKS, Span, find_slots, locate_slots
-from hf_syncmt.text.placeholders import WORD_CHARACTER, find_placeholders
+from hf_syncmt.text.masking import IN_WORD, MASKS, Span, find_slots, locate_slots
+from hf_syncmt.text.placeholders import find_placeholders
 
 _WORD = re.compile(r"\w+(?:[.,]\d+)*")
-_IN_WORD = regex.compile(WORD_CHARACTER)
 _QUOTED = re.compile(r"""["“„«「][ \xa0\u202f]?([^"“”„«»「」]+?)[ \xa0\u202f]?["”“»」]""")
 _BRACKETED = re.compile(r"[(（]([^()（）]+)[)）]")
 _TAG_RATE = 0.3
@@ -116,7 +113,7 @@ def _word_edits(row: dict[str, str], source: str, rng: random.Random) -> list[li
             if (
                 start < 0
                 or word in text[end:]
-                or _IN_WORD.search(text[start - 1 : start] + text[end : end + 1])
+                or IN_WORD.search(text[start - 1 : start] + text[end : end + 1])
             ):
                 break
             spans[code] = (start, end)

@@ -10,7 +10,7 @@ from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role, find_
 
 MASKS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
 MASK = re.compile(f"([{MASKS}])")
-_TWO_WORD_CHARACTERS = regex.compile(WORD_CHARACTER * 2)
+IN_WORD = regex.compile(WORD_CHARACTER)
 
 Span = tuple[int, int]
 
@@ -101,18 +101,19 @@ def put_masks(text: str, spans: Iterable[Span | None], masks: str = MASKS) -> st
 def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
     """Put the slots of `source` into its masked translation, which holds each of their masks once."""
     result = ""
-    after_term = False
+    ends_word = False
     for index, part in enumerate(MASK.split(_tighten(translation, source, slots))):
-        is_term = False
         if index % 2:
-            slot = slots[MASKS.index(part)]
-            part, is_term = slot.text, slot.role is Role.TERM
-        elif not (part := _defuse(part)):
-            continue
-        touches = (is_term or after_term) and _TWO_WORD_CHARACTERS.match(result[-1:] + part[0])
+            start, end, part, role = slots[MASKS.index(part)]
+            # A placeholder that is a word of its own in the source stays one.
+            is_word = role in (Role.FREE, Role.ORDERED)
+            apart = is_word and IN_WORD.match(result[-1:]) and not IN_WORD.match(source[start - 1 : start])
+            ends_word = is_word and not IN_WORD.match(source[end : end + 1])
+        else:
+            part = _defuse(part)
+            apart = ends_word and IN_WORD.match(part)
         as_in_source = result.rpartition(" ")[2] + part.partition(" ")[0] in source
-        result += " " + part if touches or (not as_in_source and would_fuse(result, part)) else part
-        after_term = is_term
+        result += " " + part if not as_in_source and (apart or would_fuse(result, part)) else part
     return result
 
 

@@ -21,7 +21,6 @@ class Role(Enum):
     OPEN = auto()
     CLOSE = auto()
     BREAK = auto()  # no sentence runs across it: <p>, <br>, the frame of an ICU plural
-    TERM = auto()  # a glossary term, which is put back in the target language
 
 
 class Placeholder(NamedTuple):
