@@ -3,6 +3,7 @@
 import codecs
 import re
 import struct
+from contextlib import suppress
 
 import polib
 
@@ -22,6 +23,7 @@ class CatalogText(str):
 def parse_po(data: bytes, name: object) -> polib.POFile:
     """A PO or POT catalog. `name` is for errors."""
     encoding = "utf-8" if data.startswith(codecs.BOM_UTF8) else polib.detect_encoding(data)
+    refuse_mislabelled_utf8(data, encoding, name)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -35,6 +37,14 @@ def parse_po(data: bytes, name: object) -> polib.POFile:
         return polib.pofile(CatalogText(text + "\n"), encoding=encoding)
     except OSError as error:
         raise SyncMTError(f"{name} is not a valid PO file: {error}") from error
+
+
+def refuse_mislabelled_utf8(data: bytes, encoding: str, name: object) -> None:
+    """A catalog that was converted to UTF-8 and kept its old header would be read as gibberish."""
+    if codecs.lookup(encoding).name != "utf-8" and not data.isascii():
+        with suppress(UnicodeDecodeError):
+            data.decode("utf-8")
+            raise SyncMTError(f"{name} is UTF-8 but declares {encoding}; write charset=UTF-8 in its header")
 
 
 def parse_mo(data: bytes, name: object) -> polib.MOFile:

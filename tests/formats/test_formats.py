@@ -143,3 +143,9 @@ def test_po_honours_its_charset():
 def test_a_broken_catalog_is_named(parse, data):
     with pytest.raises(SyncMTError, match=r"^broken"):
         parse(data, "broken")
+
+
+def test_utf8_under_an_old_header_is_not_read_as_gibberish():
+    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\nmsgid "Yes"\nmsgstr "Да"\n'
+    with pytest.raises(SyncMTError, match="is UTF-8 but declares CP1251"):
+        parse_po(text.encode(), "t")

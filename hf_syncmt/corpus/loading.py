@@ -1,0 +1,108 @@
+"""Opening any data as memory-mapped datasets, through a cache that is keyed by content."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock
+from huggingface_hub import cached_assets_path
+from xxhash import xxh3_64
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.corpus.naming import split_named
+from hf_syncmt.corpus.preparing import Plan, file_digest, make_plan
+from hf_syncmt.corpus.report import SPLITS, Report
+from hf_syncmt.corpus.store import is_prepared, read_manifest
+from hf_syncmt.model.errors import SyncMTError
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+
+@dataclass
+class Corpus:
+    splits: dict[str, "Dataset"]  # Those of train, valid and test that have rows. Null is a missing text.
+    languages: list[str]  # The columns, with the source first.
+    source: str
+    fingerprint: str  # Of the rows: the same for raw files as for the corpus prepared from them.
+    report: Report
+
+
+def load_corpus(
+    data: Sequence[str | Path] | str | Path,
+    *,
+    source: str | None = None,
+    languages: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+    max_length: int | None = None,
+    hold_out: int = 0,
+) -> Corpus:
+    """Open files, folders, archives, prepared corpora and Hub datasets as one aligned corpus.
+
+    Args:
+        source: The language on which rows are joined. By default English, or else the first language.
+        languages: The languages to keep, in any spelling. By default, all.
+        columns: The languages of tables and catalogs that do not name theirs: `["en", "de"]`.
+        max_length: The longest training text, in characters.
+        hold_out: How many training rows to validate on, if the data has no validation split.
+    """
+    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".partial-") as scratch:
+        return open_cached(make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out))
+
+
+def load_test_set(
+    data: Sequence[str | Path] | str | Path,
+    split: str | None = None,
+    *,
+    source: str | None = None,
+    languages: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+) -> Corpus:
+    """A corpus of the one split to score, with its rows, order and text as they are. No other is read.
+
+    By default that is `test`, or else `valid`, or else all of the data.
+    """
+    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".partial-") as scratch:
+        plan = make_plan(data, Path(scratch), source, languages, columns, None, 0)
+        found = [name for name in SPLITS if any((item.split or "train") == name for item in plan.inputs)]
+        chosen = split_named(split) if split else found[-1]
+        if chosen not in found:
+            raise SyncMTError(f"the data has no split {split!r}; choose from {', '.join(found)}")
+        inputs = [item for item in plan.inputs if (item.split or "train") == chosen]
+        return open_cached(replace(plan, inputs=inputs, options=replace(plan.options, verbatim=True)))
+
+
+def open_cached(plan: Plan) -> Corpus:
+    from datasets import Dataset
+
+    origin = plan.digest()
+    entry = cache_folder() / f"{origin}-{code_digest()}"
+    folder = entry / "corpus"
+    if not is_prepared(folder):
+        with FileLock(f"{entry}.lock"):  # The first process prepares, and the others wait for it.
+            if not is_prepared(folder):
+                shutil.rmtree(entry, ignore_errors=True)  # What a killed process left.
+                with atomic_path(folder) as draft, tempfile.TemporaryDirectory(dir=entry) as scratch:
+                    plan.write(draft, ".arrow", origin, Path(scratch))
+    manifest = read_manifest(folder)
+    splits = {split: Dataset.from_file(str(folder / f"{split}.arrow")) for split in manifest.splits}
+    return Corpus(splits, manifest.languages, manifest.source, manifest.fingerprint, manifest.report)
+
+
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("SYNCMT_CACHE") or cached_assets_path("hf_syncmt")).expanduser() / "corpora"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@cache
+def code_digest() -> str:
+    """A release that reads files differently must not be served what an earlier one made of them."""
+    package = Path(__file__).parents[1]
+    files = [*package.glob("corpus/**/*.py"), *package.glob("formats/*.py"), package / "text/languages.py"]
+    return xxh3_64("".join(map(file_digest, sorted(files))).encode()).hexdigest()

@@ -1,0 +1,146 @@
+"""Preparing a corpus: the steps from what the user named to a folder of aligned splits."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+from xxhash import xxh3_128
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.corpus.alignment import Options, align
+from hf_syncmt.corpus.cleaning import choose_languages
+from hf_syncmt.corpus.holdout import hold_out
+from hf_syncmt.corpus.inputs import Input, find_inputs
+from hf_syncmt.corpus.readers.records import parquet_batches
+from hf_syncmt.corpus.report import SPLITS, Report
+from hf_syncmt.corpus.store import MANIFEST, Draft, Manifest, is_prepared, read_manifest, write_corpus
+from hf_syncmt.model.errors import SyncMTError
+
+
+@dataclass
+class Plan:
+    inputs: list[Input]
+    ignored: list[str]
+    options: Options
+    prepared: Manifest | None  # If the data is one prepared corpus and nothing else.
+
+    def digest(self) -> str:
+        """Changes with whatever could change the rows, and not with the files' folder or times."""
+        inputs = [(item.split, item.identity, list(map(file_digest, item.files))) for item in self.inputs]
+        return xxh3_128(json.dumps([asdict(self.options), inputs]).encode()).hexdigest()
+
+    def write(self, folder: Path, suffix: str, origin: str, scratch: Path) -> Manifest:
+        draft = self.already_aligned() or align(
+            self.inputs, self.options, Report(ignored=self.ignored), scratch
+        )
+        manifest = write_corpus(hold_out(draft, self.options.hold_out), folder, suffix, origin)
+        if self.digest() != origin:
+            raise SyncMTError("the data changed while it was being read; run the command again")
+        return manifest
+
+    def already_aligned(self) -> Draft | None:
+        """The prepared corpus as it is, unless other languages, another source or shorter rows are wanted."""
+        prepared, options = self.prepared, self.options
+        if prepared is None or options.max_length != prepared.max_length:
+            return None
+        files = {str(item.split): item.files[0] for item in self.inputs}
+        if any(
+            batch.schema.names != prepared.languages
+            for path in files.values()
+            for batch in islice(parquet_batches(path), 1)
+        ):
+            return None
+        languages = choose_languages(prepared.languages, options.source, options.languages)
+        if languages[0] != prepared.source or set(languages) != set(prepared.languages):
+            return None
+        report = Report({split: prepared.report.split(split) for split in files}, prepared.report.ignored)
+        splits = {split: partial(parquet_tables, path) for split, path in files.items()}
+        return Draft(languages, dict(splits), report, prepared.max_length)
+
+
+def make_plan(
+    data: Sequence[str | Path] | str | Path,
+    scratch: Path,
+    source: str | None,
+    languages: Sequence[str] | None,
+    columns: Sequence[str] | None,
+    max_length: int | None,
+    hold_out: int,
+) -> Plan:
+    data = [data] if isinstance(data, str | Path) else data
+    options = Options(
+        source, list(languages or []), [name.strip() for name in columns or []], hold_out=hold_out
+    )
+    inputs, ignored = find_inputs(data, options.columns, scratch)
+    folder = Path(data[0]).expanduser()
+    prepared = read_manifest(folder) if len(data) == 1 and is_prepared(folder) else None
+    if prepared:
+        keeps_source = not languages or prepared.source in choose_languages(
+            prepared.languages, source, languages
+        )
+        own_source = prepared.source if keeps_source else None
+        options = replace(options, source=source or own_source, max_length=prepared.max_length)
+    return Plan(inputs, ignored, replace(options, max_length=max_length or options.max_length), prepared)
+
+
+def prepare_corpus(
+    data: Sequence[str | Path] | str | Path,
+    output: str | Path,
+    *,
+    source: str | None = None,
+    languages: Sequence[str] | None = None,
+    columns: Sequence[str] | None = None,
+    max_length: int | None = None,
+    hold_out: int = 0,
+    overwrite: bool = False,
+) -> Manifest:
+    """Write `data` to the folder `output` as one aligned corpus. The options are those of `load_corpus`."""
+    output = Path(output).expanduser().resolve()
+    earlier = earlier_corpus(output)
+    # The scratch space lies beside the output, since the system's is often small, or is memory.
+    beside = next(parent for parent in output.parents if parent.exists())
+    with tempfile.TemporaryDirectory(dir=beside, prefix=".partial-") as scratch:
+        plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out)
+        origin = plan.digest()
+        if earlier and not overwrite and read_manifest(output).origin != origin:
+            raise SyncMTError(f"{output} holds a different corpus; give --overwrite to replace it")
+        replaced = output.with_name(f"{Path(scratch).name}-replaced")
+        try:
+            with atomic_path(output) as draft:
+                manifest = plan.write(draft, ".parquet", origin, Path(scratch))
+                if earlier and earlier_corpus(output):
+                    output.rename(replaced)
+        finally:
+            if replaced.exists():
+                shutil.rmtree(replaced) if output.exists() else replaced.rename(output)
+    return manifest
+
+
+def earlier_corpus(output: Path) -> bool:
+    """Whether `output` holds a prepared corpus. Anything else that it holds is an error."""
+    if output.is_file():
+        raise SyncMTError(f"{output} is a file; the output is a folder")
+    names = {path.name for path in output.iterdir()} if output.exists() else set()
+    ours = {MANIFEST, *(f"{split}.parquet" for split in SPLITS)} if MANIFEST in names else set()
+    if others := sorted(names - ours):
+        raise SyncMTError(f"{output} holds other files, such as {others[0]}; choose a new or empty folder")
+    return bool(names)
+
+
+def file_digest(path: Path) -> str:
+    if not path.is_file():
+        raise SyncMTError(f"{path} is not a regular file; save its text to one")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+
+
+def parquet_tables(path: Path) -> Iterator[pa.Table]:
+    for batch in parquet_batches(path):
+        yield pa.table([column.cast(pa.string()) for column in batch.columns], names=batch.schema.names)

@@ -1,0 +1,111 @@
+"""Line-aligned files, TSV and CSV."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+import pyarrow as pa
+
+from hf_syncmt.corpus.readers.rows import Reading, batches, distinct_languages
+from hf_syncmt.formats.files import format_of, read_lines
+from hf_syncmt.formats.tables import csv_delimiter, csv_rows, language_columns, tsv_rows
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.languages import matching_languages
+
+SAMPLE_ROWS = 100
+GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text)?", re.IGNORECASE)
+
+
+def read_aligned_lines(files: list[tuple[str, Path]], reading: Reading) -> Iterator[pa.Table]:
+    languages = distinct_languages([language for language, _ in files], files[0][1].parent)
+    for columns in zip_longest(*(batches(read_lines(path)) for _, path in files), fillvalue=[]):
+        if len(set(map(len, columns))) > 1:
+            counts = (f"{path} has {sum(1 for _ in read_lines(path))} lines" for _, path in files)
+            raise SyncMTError(f"the files are not aligned: {', '.join(counts)}")
+        yield pa.table([pa.array(lines, pa.string()) for lines in columns], names=languages)
+
+
+def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
+    rows = filled_rows(path, reading)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not sample:
+        return
+    first_rows = [cells for _, cells in sample]
+    header_index, columns = find_header(first_rows, path, reading)
+    if header_index is None:
+        header, start = None, 0
+        width = max(len(first_rows[0]), len(reading.columns))
+    else:
+        header, start = first_rows[header_index], header_index + 1
+        width = max(max(columns) + 1, *(index + 1 for index, cell in enumerate(header) if cell.strip()))
+        reading.report.skip("above the header", header_index)
+        reading.ignore_columns((cell for index, cell in enumerate(header) if index not in columns), path.name)
+    languages = distinct_languages(columns.values(), path)
+    for batch in batches(fitted_rows(chain(sample[start:], rows), width, header, path, reading)):
+        texts = [pa.array([cells[index] for cells in batch], pa.string()) for index in columns]
+        yield pa.table(texts, names=languages)
+
+
+def filled_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+    lines = read_lines(path)
+    if format_of(path) == ".csv":
+        sample = list(islice(lines, SAMPLE_ROWS))
+        rows = csv_rows(chain(sample, lines), path, csv_delimiter(sample))
+    else:
+        rows = tsv_rows(lines)
+    for number, cells in rows:
+        if any(map(str.strip, cells)):
+            yield number, cells
+        else:
+            reading.report.skip("empty")
+
+
+def fitted_rows(
+    rows: Iterator[tuple[int, list[str]]], width: int, header: list[str] | None, path: Path, reading: Reading
+) -> Iterator[list[str]]:
+    """Editors trim empty cells off the end of a line, but a cell too many means that texts have shifted."""
+    for number, cells in rows:
+        if len(cells) > width and any(map(str.strip, cells[width:])):
+            raise SyncMTError(
+                f"{path}, line {number}: {len(cells)} cells in a table of {width} columns; "
+                "is there a separator inside a text?"
+            )
+        if cells == header:
+            reading.report.skip("repeated header")
+        else:
+            yield cells if len(cells) >= width else cells + [""] * (width - len(cells))
+
+
+def find_header(rows: list[list[str]], path: Path, reading: Reading) -> tuple[int | None, dict[int, str]]:
+    """Which of the first rows is the header, if any is, and the language at each position."""
+    widths = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    for index, cells in enumerate(rows[:10]):
+        if max(widths[:index], default=0) >= widths[index] > 1:
+            continue  # A title is narrower than the header below it.
+        columns = header_languages(cells, rows[index + 1 :], reading)
+        if len(columns) > 1:
+            return index, columns
+    if len(reading.positions) < 2:
+        raise SyncMTError(
+            f"{path} has no header with two language codes (it starts {' | '.join(rows[0])[:60]!r}); "
+            "name its columns, as in --columns en,de or --columns English=en,German=de"
+        )
+    if max(map(len, rows)) <= max(reading.positions):
+        raise SyncMTError(f"--columns names {len(reading.columns)} columns, but {path} has {len(rows[0])}")
+    generic = sum(bool(GENERIC_HEADING.fullmatch(cell.strip())) for cell in rows[0]) > 1
+    return (0 if generic else None), reading.positions
+
+
+def header_languages(cells: list[str], rows_below: list[list[str]], reading: Reading) -> dict[int, str]:
+    """Empty unless the row is a header. `Yes`, `Ja`, `no` and `nee` are all language codes, so take care."""
+    columns = language_columns(cells, rows_below)
+    headings = reading.headings
+    if named := {
+        index: headings[cell.strip()] for index, cell in enumerate(cells) if cell.strip() in headings
+    }:
+        return dict(sorted((columns | named).items()))
+    codes = tuple(columns.values())
+    if any(matching_languages(code, codes) for code in ["en", *reading.positions.values()]):
+        return columns
+    return {} if reading.positions or any(code.isalpha() and code.istitle() for code in codes) else columns
