@@ -1,0 +1,67 @@
+"""A format's own markup inside a text, shown to the pipeline as plain tags and placeholders."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from hf_syncmt.documents.base import Damaged
+
+TOKENS = {"open": "<{}>", "close": "</{}>", "alone": "<{}/>", "value": "{{{}}}"}
+
+
+@dataclass(eq=False)
+class Code:
+    """Markup that must come back once, unchanged. A `value` stands for words; the rest are tags."""
+
+    kind: Literal["open", "close", "alone", "value"]
+    content: Any
+    pair: object = None
+    """Equal in an opening code and the one that closes it."""
+
+
+class Inline:
+    """`text` is the parts with a token for each code; `restore` turns its translation back into parts."""
+
+    def __init__(self, parts: Sequence[str | Code]) -> None:
+        literal = "".join(part for part in parts if isinstance(part, str))
+        name = "x"
+        while re.search(rf"[</{{]{name}\d", literal):  # Text that looks like a token must stay text.
+            name += "x"
+        codes = [part for part in parts if isinstance(part, Code)]
+        self.openers = openers(codes)
+        paired = {*self.openers, *self.openers.values()}
+        numbers = {code: number for number, code in enumerate(codes)}
+        tokens = {
+            code: TOKENS[code.kind if code in paired or code.kind == "value" else "alone"].format(
+                f"{name}{numbers[self.openers.get(code, code)]}"
+            )
+            for code in codes
+        }
+        self.codes = {token: code for code, token in tokens.items()}
+        self.pattern = re.compile(rf"(</?{name}\d+/?>|\{{{name}\d+\}})")
+        self.text = "".join(tokens[part] if isinstance(part, Code) else part for part in parts)
+
+    def restore(self, translation: str) -> list[str | Code]:
+        parts = [self.codes.get(part, part) for part in self.pattern.split(translation) if part]
+        codes = [part for part in parts if isinstance(part, Code)]
+        if len(codes) != len(self.codes) or len(set(codes)) != len(codes):
+            raise Damaged("a tag or placeholder was lost or repeated")
+        paired = {*self.openers, *self.openers.values()}
+        if openers([code for code in codes if code in paired]) != self.openers:
+            raise Damaged("its tags do not nest")
+        return parts
+
+
+def openers(codes: Sequence[Code]) -> dict[Code, Code]:
+    """The opening code of each closing one, for the pairs that nest."""
+    found: dict[Code, Code] = {}
+    stack: list[Code] = []
+    for code in codes:
+        if code.kind == "open":
+            stack.append(code)
+        elif code.kind == "close" and any(opener.pair == code.pair for opener in stack):
+            while (opener := stack.pop()).pair != code.pair:
+                pass
+            found[code] = opener
+    return found

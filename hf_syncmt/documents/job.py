@@ -1,0 +1,229 @@
+"""Translating a file into a folder, keeping all that people and earlier runs have done there."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.documents.base import Document, Translation, Unit, spelling_of
+from hf_syncmt.documents.ledger import Ledger
+from hf_syncmt.documents.opening import open_document, output_name
+from hf_syncmt.documents.output import Output, fingerprint, identified, open_earlier
+from hf_syncmt.documents.record import Record, open_record
+from hf_syncmt.documents.tables import Table, json_line
+from hf_syncmt.documents.translator import Glossary, Notice, Request, Translator, distinct, windows
+from hf_syncmt.model.errors import SyncMTError
+
+
+@dataclass
+class Summary:
+    """The counts are of translations: one for each unit in each language."""
+
+    outputs: dict[str, Path] = field(default_factory=dict)
+    translated: int = 0
+    reused: int = 0
+    """The machine's, from an earlier run."""
+    kept: int = 0
+    """People's."""
+    warnings: list[Notice] = field(default_factory=list)
+
+
+def translate_file(
+    path: str | Path,
+    output: str | Path,
+    *,
+    pipeline: Any = None,
+    src_lang: str | None = None,
+    tgt_lang: str | Sequence[str] | None = None,
+    glossary: Glossary | str | Path | None = None,
+    input_format: str | None = None,
+    retranslate: bool = False,
+    **options: Any,
+) -> Summary:
+    """Translate the file at `path` into the folder `output`: a file for each language, or one filled table.
+
+    `pipeline` is a "sync-translation" pipeline, by default the starter's. `options` go to it as they are.
+    """
+    document = open_document(Path(path), input_format)
+    if isinstance(glossary, str | Path):
+        from hf_syncmt.text.glossary import read_glossary
+
+        glossary = read_glossary(Path(glossary))
+    if pipeline is None:
+        from hf_syncmt.loading import load_pipeline
+
+        pipeline = load_pipeline(None)
+    targets = [tgt_lang] if isinstance(tgt_lang, str) else tgt_lang
+    translator = Translator(pipeline, document, src_lang, targets, glossary, options)
+    return Job(translator, Path(output), retranslate).run()
+
+
+class Job:
+    """Check the input, read the earlier outputs, translate what is missing, and only then write."""
+
+    def __init__(
+        self,
+        translator: Translator,
+        folder: Path,
+        retranslate: bool = False,
+        warn: Callable[[Notice], None] | None = None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> None:
+        self.translator, self.document, self.folder = translator, translator.document, folder
+        self.retranslate, self.progress = retranslate, progress
+        self.summary = Summary({language: self.path_for(language) for language in translator.targets})
+        self.warn = warn or self.summary.warnings.append
+        self.shared_name = output_name(self.document, "xx")
+        if folder.exists() and not folder.is_dir():
+            raise SyncMTError(f"the output {folder} must be a folder")
+        if any(map(self.is_input, self.summary.outputs.values())):
+            raise SyncMTError(
+                f"an output would overwrite the input {self.document.path}; choose another folder"
+            )
+
+    def path_for(self, language: str) -> Path:
+        return self.folder / output_name(self.document, language)
+
+    def is_input(self, path: Path) -> bool:
+        return path.exists() and path.samefile(self.document.path)
+
+    def run(self) -> Summary:
+        original = fingerprint(self.document.path)
+        total, supplied = survey(self.document)
+        if "" in supplied:
+            message = "its translations are not used, because it does not declare their language"
+            self.warn(Notice(str(self.document.path), "", message))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with open_record(self.folder / f".{self.shared_name}.syncmt") as record:
+            outputs = self.open_outputs(record, supplied)
+            ledgers = [ledger for output in outputs for ledger in output.ledgers.values()]
+            self.translate(record, ledgers + list(self.other_ledgers(record)), total)
+            if fingerprint(self.document.path) != original:
+                raise SyncMTError(f"{self.document.path} was edited during the run; run again")
+            for output in outputs:
+                self.write(output)
+        self.summary.reused -= self.summary.translated
+        return self.summary
+
+    def open_outputs(self, record: Record, supplied: list[str]) -> list[Output]:
+        if isinstance(self.document, Table):
+            # Languages that are not asked for this time stay in the table, under its own spellings.
+            path = self.folder / self.shared_name
+            earlier = open_earlier(self.document, path)
+            languages = distinct(
+                [*supplied, *(survey(earlier)[1] if earlier else []), *self.translator.targets]
+            )
+            outputs = [Output(self.document, path, languages, record)]
+        else:
+            outputs = [
+                Output(self.document, path, [code], record) for code, path in self.summary.outputs.items()
+            ]
+            for language in self.translator.targets:
+                record.section("languages").put(language, True)
+        for output in outputs:
+            output.read()
+        return outputs
+
+    def other_ledgers(self, record: Record) -> Iterator[Ledger]:
+        """Those of earlier runs' other languages, whose reviewed translations guide this run too."""
+        for language, _ in list(record.section("languages").items()):
+            if not spelling_of(language, self.translator.targets) and self.translator.code(language):
+                with suppress(SyncMTError):  # This run does not write that file, so may do without it.
+                    output = Output(self.document, self.path_for(language), [language], record)
+                    output.read()
+                    yield output.ledgers[language]
+
+    def target_of(self, ledger: Ledger) -> str:
+        return spelling_of(ledger.language, self.translator.targets) or ""
+
+    def requests(self, record: Record, ledgers: list[Ledger], total: int) -> Iterator[Request]:
+        for done, (identity, unit) in enumerate(identified(self.document.units(), record)):
+            if done % self.translator.window == 0:
+                self.progress(done, total)
+            if not unit.pieces:
+                continue
+            settings = self.translator.settings(unit)
+            request = Request(unit, [], {}, identity)
+            for ledger in ledgers:
+                target = self.target_of(ledger)
+                chosen = ledger.choose(identity, unit, settings.get(target))
+                if chosen and not chosen.by_machine:
+                    request.given[target or ledger.language] = chosen
+                elif target and (self.retranslate or not chosen):
+                    request.wanted.append(target)
+            request.given = unit.existing | request.given
+            if request.wanted:
+                yield request
+
+    def translate(self, record: Record, ledgers: list[Ledger], total: int) -> None:
+        by_target = {self.target_of(ledger): ledger for ledger in ledgers}
+        requests = self.requests(record, ledgers, total)
+        for window in windows(requests, self.translator.window, lambda request: len(request.unit.source)):
+            self.translator.run(window)
+            for request in window:
+                settings = self.translator.settings(request.unit)
+                for language, translation in request.made.items():
+                    by_target[language].finish(request.identity, translation, settings[language])
+                    self.summary.translated += 1
+            record.commit()
+        self.progress(total, total)
+
+    def write(self, output: Output) -> None:
+        with output.replacing() as file:
+            self.document.write(file, list(output.ledgers), partial(self.translations, output))
+            self.set_aside(output)
+
+    def translations(self, output: Output, units: Iterable[Unit]) -> Iterator[dict[str, Translation]]:
+        for identity, unit in output.track(units):
+            settings, row = self.translator.settings(unit), {}
+            for language, ledger in output.ledgers.items():
+                target = self.target_of(ledger)
+                chosen = ledger.choose(identity, unit, settings.get(target))
+                if chosen is None:  # There was nothing to translate.
+                    if target and not self.document.marks_review:
+                        row[language] = Translation(unit.source)
+                    continue
+                ledger.write(identity, unit, chosen, settings.get(target))
+                if chosen.value:
+                    row[language] = chosen
+                if target:
+                    self.summary.reused += chosen.by_machine
+                    self.summary.kept += not chosen.by_machine
+                    for message in chosen.warnings:
+                        self.warn(Notice(f"{self.document.path}, {unit.place}", target, message))
+            yield row
+
+    def set_aside(self, output: Output) -> None:
+        """Add the translations that have lost their place to a file that people can read."""
+        rows = (row for ledger in output.ledgers.values() for row in ledger.shelve())
+        if (first := next(rows, None)) is None:
+            return
+        path = output.path.with_name(f"{output.path.name}.unplaced.jsonl")
+        with atomic_path(path) as draft:
+            if path.exists():
+                shutil.copyfile(path, draft)
+            with draft.open("a", encoding="utf-8") as file:
+                for row in chain([first], rows):
+                    file.write(json_line(row))
+                    message = f"a person's translation of {row['source'][:60]!r} no longer fits the input"
+                    self.warn(
+                        Notice(str(output.path), row["language"], f"{message}; it is now in {path.name}")
+                    )
+
+
+def survey(document: Document) -> tuple[int, list[str]]:
+    """Read it all, so that a fault in the last row comes before the slow work: its size and languages."""
+    total, languages = 0, {}
+    for unit in document.units():
+        total += 1
+        languages |= unit.existing
+        try:
+            "".join([unit.key, unit.source, *(each.value for each in unit.existing.values())]).encode()
+        except UnicodeEncodeError as error:
+            raise SyncMTError(f"{document.path}, {unit.place}: half of a \\u surrogate pair") from error
+    return total, list(languages)

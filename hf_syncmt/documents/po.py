@@ -1,0 +1,189 @@
+"""gettext catalogs and templates."""
+
+import copy
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import TextIO
+
+import polib
+
+from hf_syncmt.documents.base import Damaged, Document, Translate, Translation, Unit, pieces_of, spelling_of
+from hf_syncmt.documents.plurals import PluralRule, parse_rule, usual_rule
+from hf_syncmt.formats.catalogs import parse_po
+from hf_syncmt.formats.files import read_bytes
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.languages import canonical_language
+
+FORM_BREAK = "\0"  # As in a compiled catalog.
+PRINTF = r"%%|%(?:\([^()]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]*)?[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)?"
+BRACES = r"\{\{|\}\}|\{[^{}]*\}|[{}]"
+# What starts a directive in each of gettext's format flags. The rest are like printf's.
+DIRECTIVES = {
+    **dict.fromkeys(["python-brace", "perl-brace", "csharp", "java", "c++", "rust"], BRACES),
+    **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit", "ycp", "smalltalk"], r"%L?(?:\d+|n)"),
+    **dict.fromkeys(["lisp", "scheme"], r"~[\d,:@]*.?"),
+    "sh": r"\$\{?\w*\}?",
+}
+
+
+def check_directives(entry: polib.POEntry, source: str, translation: str) -> None:
+    """A stray `%` or brace is only text to the pipeline, but crashes the program that formats the message."""
+    for flag in entry.flags:
+        if kind := re.fullmatch(r"(?!no-)(?:possible-)?(.+)-format", flag):
+            pattern = DIRECTIVES.get(kind[1], PRINTF)
+            if directives(pattern, source) != directives(pattern, translation):
+                raise Damaged(f"its {flag} directives differ from the source's")
+
+
+def directives(pattern: str, text: str) -> list[str]:
+    """Those that take their arguments in turn, in order; then the named and numbered ones, sorted."""
+    found = [each for each in re.findall(pattern, text) if each not in ("%%", "{{", "}}")]
+    return sorted(found, key=lambda each: each if re.match(r"%\(|%\d+(\$|$)|\{\w|\$", each) else "")
+
+
+def with_outer_newlines(source: str, translation: str) -> str:
+    """msgfmt demands that both begin with a newline or neither does, and the same of their ends."""
+    start, end = len(source) - len(source.lstrip("\n")), len(source.rstrip("\n"))
+    return source[:start] + translation.strip("\n") + source[end:] if source.strip() else source
+
+
+def identity(entry: polib.POEntry) -> tuple[str | None, str]:
+    return entry.msgctxt, entry.msgid
+
+
+def forms_of(entry: polib.POEntry) -> list[str]:
+    return [form for _, form in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
+
+
+class Catalog(Document):
+    bilingual = True
+    marks_review = True
+
+    def load(self) -> None:
+        data = read_bytes(self.path)
+        with suppress(UnicodeDecodeError):  # Catalogs get converted to UTF-8 and keep their old charset.
+            data = data.decode("utf-8-sig").encode("utf-8-sig")
+        self.catalog = parse_po(data, self.path)
+        self.language = self.catalog.metadata.get("Language", "").strip()
+        self.source_language = self.catalog.metadata.get("X-Source-Language", "").strip().removeprefix("C")
+        self.entries: dict[tuple[str | None, str], polib.POEntry] = {}
+        for entry in self.catalog:
+            if not entry.obsolete and self.entries.setdefault(identity(entry), entry) is not entry:
+                raise SyncMTError(
+                    f"{self.path}, line {entry.linenum}: {entry.msgid!r} is defined twice; run msguniq on it"
+                )
+        self.active = list(self.entries.values())
+
+    def units(self) -> Iterator[Unit]:
+        for index, entry in enumerate(self.active):
+            sources = [entry.msgid, *filter(None, [entry.msgid_plural])]
+            pieces = sources if pieces_of(entry.msgid) else []
+            key = "" if entry.msgctxt is None else entry.msgctxt + "\x04"
+            unit = Unit(f"line {entry.linenum or 1}", FORM_BREAK.join(sources), pieces, key, index=index)
+            if any(forms := forms_of(entry)):
+                unit.existing[self.language] = Translation(FORM_BREAK.join(forms), reviewed=not entry.fuzzy)
+            yield unit
+
+    def catalogs_in(self, language: str) -> list["Catalog"]:
+        """Those that hold people's work in `language`: the earlier output, then the input."""
+        candidates = [self.earlier.get(language), self if spelling_of(language, [self.language]) else None]
+        return [each for each in candidates if isinstance(each, Catalog)]
+
+    def rule(self, language: str) -> PluralRule:
+        """People's plural forms follow the rule of the catalog that they wrote them in."""
+        headers = (each.catalog.metadata.get("Plural-Forms", "") for each in self.catalogs_in(language)[::-1])
+        return next(filter(None, map(parse_rule, headers)), None) or usual_rule(language)
+
+    def grammar(self, language: str) -> str:
+        return self.rule(language).header
+
+    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
+        entry = self.active[unit.index]
+        for source, piece in zip(unit.pieces, pieces, strict=True):
+            check_directives(entry, source, piece)
+        pieces = [with_outer_newlines(entry.msgid, piece) for piece in pieces]
+        if not entry.msgid_plural:
+            return pieces[0]
+        rule = self.rule(language)
+        forms = [pieces[1]] * rule.count
+        # "One file" will not do for a form that also serves 21: that one needs the plural's "%d".
+        in_singular, in_plural = (sorted(directives(f"{PRINTF}|{BRACES}", text)) for text in unit.pieces)
+        if rule.singular is not None and (rule.only_one or in_singular == in_plural):
+            forms[rule.singular] = pieces[0]
+        return FORM_BREAK.join(forms)
+
+    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
+        forms = value.split(FORM_BREAK)
+        if len(unit.pieces) == 1:
+            return forms
+        rule = self.rule(language)
+        return [forms[rule.singular or 0], forms[-1]] if len(forms) == rule.count else []
+
+    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
+        (language,) = languages
+        catalog = self.empty_catalog(language)
+        for entry, translations in zip(self.active, translate(self.units()), strict=True):
+            catalog.append(self.translated(entry, language, translations.get(language)))
+        catalog.extend(self.obsolete_entries(language))
+        file.write(str(catalog))
+
+    def empty_catalog(self, language: str) -> polib.POFile:
+        own = self.catalogs_in(language)
+        base = (own[0] if own else self).catalog
+        catalog = polib.POFile(wrapwidth=0)  # polib's wrapping cuts comments and can split an escape.
+        catalog.header = base.header
+        catalog.metadata = {"Project-Id-Version": self.path.stem, **base.metadata}
+        credits = {
+            "PO-Revision-Date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M%z"),
+            "Last-Translator": "Automatically generated",
+            "Language-Team": "none",
+        }
+        catalog.metadata = credits | catalog.metadata if own else catalog.metadata | credits
+        catalog.metadata |= {
+            **{name: value for name, value in self.catalog.metadata.items() if name == "POT-Creation-Date"},
+            "Language": (own and own[0].language) or canonical_language(language),
+            "MIME-Version": "1.0",
+            "Content-Type": "text/plain; charset=UTF-8",
+            "Content-Transfer-Encoding": "8bit",
+            "Plural-Forms": self.rule(language).header,
+        }
+        return catalog
+
+    def translated(self, source: polib.POEntry, language: str, found: Translation | None) -> polib.POEntry:
+        entry = copy.copy(source)
+        versions = [
+            version for each in self.catalogs_in(language) if (version := each.entries.get(identity(source)))
+        ]
+        # A reviewer's comments and flags live in the output, and a draft's former source beside the draft.
+        comments = [each.tcomment for each in [*versions, source] if each.tcomment]
+        if len(comments) > 1:
+            added = [line for line in comments[-1].split("\n") if line not in comments[0].split("\n")]
+            comments[0] = "\n".join([comments[0], *added])
+        entry.tcomment = comments[0] if comments else ""
+        is_draft = found is not None and not found.reviewed
+        for name in ("previous_msgctxt", "previous_msgid", "previous_msgid_plural"):
+            is_theirs = versions and found and is_draft and not found.by_machine
+            setattr(entry, name, getattr(versions[0], name) if is_theirs else None)
+        entry.flags = ["fuzzy"] * is_draft + [flag for flag in source.flags if flag != "fuzzy"]
+        forms = found.value.split(FORM_BREAK) if found else [""]
+        if entry.msgid_plural:
+            count = self.rule(language).count
+            if found and len(forms) != count and not is_draft:
+                entry.flags.insert(0, "fuzzy")  # It was written for another rule, and would not compile.
+            entry.msgstr_plural = dict(enumerate(forms + forms[-1:] * (count - len(forms))))
+        else:
+            entry.msgstr, entry.msgstr_plural = forms[0], {}
+        return entry
+
+    def obsolete_entries(self, language: str) -> Iterator[polib.POEntry]:
+        """The language's obsolete entries, and its reviewed ones whose source has gone."""
+        seen = set(self.entries)
+        for each in self.catalogs_in(language):
+            for entry in each.catalog:
+                if identity(entry) not in seen and (entry.obsolete or entry.translated()):
+                    seen.add(identity(entry))
+                    retired = copy.copy(entry)
+                    retired.obsolete = True
+                    yield retired

@@ -1,0 +1,129 @@
+"""SRT and WebVTT. Only the text of cues is parsed; every other line is copied as it is."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TextIO
+
+from hf_syncmt.documents.base import Damaged, Document, Translate, Unit, cut_at_carriage_returns, pieces_of
+from hf_syncmt.documents.inline import Code, Inline
+from hf_syncmt.model.errors import SyncMTError
+
+TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-->")
+TAG = r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}"
+# A position, a speaker or a dialogue dash has to stay at the start of its line.
+LEAD = re.compile(r"(?:\s|\{\\[^{}]*\}|<v[ .][^<>]*>|[-–—](?![-\d]))*")
+NEW_SPEAKER = re.compile(rf"\s*(?:{TAG})*(?:[-–—]|<v[ .])")
+LINE_BREAK = re.compile(r" +|(?<=[、。，！？；])(?=\w)")
+
+
+@dataclass
+class Cue:
+    number: int
+    before: list[str]
+    """The lines since the last cue's text: blank lines, the header, notes, styles and this cue's id."""
+    timing: str
+    text: list[str] = field(default_factory=list)
+
+
+class Speech:
+    """What one speaker says in a cue. It is translated as one text, then broken into as many lines."""
+
+    def __init__(self, lines: list[str]) -> None:
+        text = " ".join(line.strip() for line in lines)
+        lead = LEAD.match(text)
+        self.lead = lead[0] if lead else ""
+        self.line_count = len(lines)
+        parts = re.split(f"({TAG})", text[len(self.lead) :])
+        self.inline = Inline([tag_code(part) if index % 2 else part for index, part in enumerate(parts)])
+
+
+def tag_code(tag: str) -> Code:
+    if name := re.match(r"<(/?)([a-zA-Z]+)", tag):
+        return Code("close" if name[1] else "open", tag, name[2].lower())
+    return Code("alone", tag)
+
+
+def speeches(text: str) -> list[Speech]:
+    groups: list[list[str]] = []
+    for line in text.split("\n"):
+        if not groups or NEW_SPEAKER.match(line):
+            groups.append([])
+        groups[-1].append(line)
+    return [Speech(lines) for lines in groups]
+
+
+def wrap(text: str, line_count: int) -> str:
+    """Break `text` into at most `line_count` lines of about the same length."""
+    breaks = [match.span() for match in LINE_BREAK.finditer(text)]
+    if line_count < 2 or not breaks:
+        return text
+    start, end = min(breaks, key=lambda span: abs(span[0] - len(text) / line_count))
+    return text[:start] + "\n" + wrap(text[end:], line_count - 1)
+
+
+class SubRip(Document):
+    positional = True
+
+    def load(self) -> None:
+        self.cues: list[Cue] = []
+        self.rest: list[str] = []
+        lines = list(cut_at_carriage_returns(self.lines()))
+        for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
+            if TIMING.match(line):
+                self.cues.append(Cue(number, self.rest, line))
+                self.rest = []
+            elif self.cues and line.strip() and self.is_text(line, following):
+                self.cues[-1].text.append(line)
+                self.rest = []
+            else:
+                self.rest.append(line)
+        if not self.cues and "".join(lines).strip() and not lines[0].startswith("WEBVTT"):
+            raise SyncMTError(f"{self.path} has no timing line such as 00:00:01,000 --> 00:00:02,000")
+
+    def is_text(self, line: str, following: str) -> bool:
+        """Players show all that comes before the next cue's number, even after a blank line."""
+        if re.match(r"\s*\d+:\d+:\d+[,.]\d+\s*-", line):
+            raise SyncMTError(f"{self.path}: the timing line {line!r} needs '-->' between its times")
+        return not (line.strip().isdigit() and TIMING.match(following))
+
+    def units(self) -> Iterator[Unit]:
+        for cue in self.cues:
+            # As a unit, a timing that a person has adjusted in an output outlives the next run.
+            yield Unit(f"line {cue.number}", cue.timing, [], key="timing")
+            text = "\n".join(cue.text)
+            pieces = [speech.inline.text for speech in speeches(text)] if pieces_of(text) else []
+            yield Unit(f"line {cue.number + 1}", text, pieces)
+
+    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
+        lines = []
+        for speech, piece in zip(speeches(unit.source), pieces, strict=True):
+            wrapped = wrap(re.sub(r"[ \t\r\n]+", " ", piece).strip(), speech.line_count)
+            parts = speech.inline.restore(wrapped)
+            text = "".join(part.content if isinstance(part, Code) else self.escape(part) for part in parts)
+            lines += (speech.lead + text).split("\n")
+        if not all(line.strip() for line in lines) or any(map(TIMING.match, lines)):
+            raise Damaged("it would end the cue")
+        return "\n".join(lines)
+
+    def escape(self, text: str) -> str:
+        return text
+
+    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
+        return [speech.inline.text for speech in speeches(value)]
+
+    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
+        values = (translations[languages[0]].value for translations in translate(self.units()))
+        for index, value in enumerate(values):
+            before = [] if index % 2 else self.cues[index // 2].before
+            file.writelines(line + "\n" for line in [*before, *filter(None, [value])])
+        file.writelines(line + "\n" for line in self.rest)
+
+
+class WebVTT(SubRip):
+    def is_text(self, line: str, following: str) -> bool:
+        """A blank line ends the text. Notes and the next cue's id come after one."""
+        return not self.rest
+
+    def escape(self, text: str) -> str:
+        return re.sub(r"&(?!#?\w+;)", "&amp;", text).replace("<", "&lt;").replace("-->", "--&gt;")

@@ -1,0 +1,76 @@
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from hf_syncmt.documents import translate_file
+from hf_syncmt.text.placeholders import find_placeholders
+
+LANGUAGES = ["de", "es", "fr", "ja", "nl", "pt_BR", "ro", "ru", "zh_CN", "be"]
+
+
+class FakePipeline:
+    """Writes `de:` and the text in capitals, and keeps outer spaces and placeholders as the real one does."""
+
+    def __init__(self):
+        config = SimpleNamespace(languages=LANGUAGES, source_languages=["en", "fr"], default_source="en")
+        config.targets, config.name_or_path = lambda source: ["de", "ja"], "fake"
+        self.model = SimpleNamespace(config=config)
+        self.calls, self.replies, self.warnings = [], {}, {}
+        self.before_call = lambda: None
+
+    def __call__(self, texts, src_lang, tgt_lang, given, glossary, **options):
+        self.before_call()
+        given = given or [{}] * len(texts)
+        self.calls.append(SimpleNamespace(texts=texts, source=src_lang, targets=tgt_lang, given=given))
+        return [
+            {
+                "translation": {code: known.get(code) or self.reply(text, code) for code in tgt_lang},
+                "warnings": {code: [self.warnings[text]] for code in tgt_lang if text in self.warnings},
+            }
+            for text, known in zip(texts, given, strict=True)
+        ]
+
+    def reply(self, text, code):
+        if text in self.replies:
+            return self.replies[text]
+        fixed = {at for each in find_placeholders(text) for at in range(each.start, each.end)}
+        loud = "".join(letter if at in fixed else letter.upper() for at, letter in enumerate(text))
+        return re.sub(r"(?=\S)", f"{code}:", loud, count=1)
+
+    @property
+    def texts(self):
+        return [text for call in self.calls for text in call.texts]
+
+
+class Desk:
+    """A folder in which a test writes an input, translates it into `out`, and edits the results."""
+
+    def __init__(self, folder, pipeline):
+        self.folder, self.out, self.pipeline = folder, folder / "out", pipeline
+
+    def run(self, name, content=None, to="de", **options):
+        if content is not None:
+            (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        self.pipeline.calls.clear()
+        targets = to and to.split(",")
+        return translate_file(
+            self.folder / name, self.out, pipeline=self.pipeline, tgt_lang=targets, **options
+        )
+
+    def read(self, name):
+        return (self.out / name).read_bytes().decode()
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        (self.out / name).write_bytes(self.read(name).replace(old, new, 1).encode())
+
+
+@pytest.fixture
+def fake():
+    return FakePipeline()
+
+
+@pytest.fixture
+def desk(tmp_path, fake):
+    return Desk(tmp_path, fake)

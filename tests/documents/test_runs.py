@@ -1,0 +1,182 @@
+"""What holds for every format: names, second runs, interruptions and the record."""
+
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from hf_syncmt.documents import translate_file, translator
+from hf_syncmt.documents.output import Output
+from hf_syncmt.model.errors import SyncMTError
+
+
+def each(template, head="", tail="", between=""):
+    return lambda texts: head + between.join(template.replace("$", text) for text in texts) + tail
+
+
+CUE = "00:00:01.000 --> 00:00:02.000\n$\n\n"
+XLIFF = '<xliff version="1.2"><file source-language="en"><body>', "</body></file></xliff>"
+MAKERS = {
+    "txt": each("$\n\n"),
+    "po": each('msgid "$"\nmsgstr ""\n\n'),
+    "xlf": each("<trans-unit><source>$</source></trans-unit>", *XLIFF),
+    "json": each('"$"', '{"list": [', "]}", ","),
+    "srt": each("1\n" + CUE),
+    "vtt": each(CUE, "WEBVTT\n\n"),
+    "jsonl": each('{"translation": {"en": "$"}}\n'),
+    "tsv": each("$\n", "en\n"),
+    "csv": each("$\n", "en\n"),
+}
+
+
+@pytest.mark.parametrize("suffix", MAKERS)
+def test_later_runs_translate_only_what_is_new_and_lose_no_ones_work(desk, fake, suffix):
+    def run(*texts, **options):
+        return desk.run(f"a.{suffix}", MAKERS[suffix](texts), **options)
+
+    name = run("Open", "Save", "Quit").outputs["de"].name
+    first = desk.read(name)
+    assert run("Open", "Save", "Quit").reused == 3
+    assert (fake.texts, desk.read(name)) == ([], first)
+
+    desk.edit(name, "de:SAVE", "Sichern")
+    summary = run("New", "Open", "Save", "Exit")
+    assert fake.texts == ["New", "Exit"]
+    assert (summary.translated, summary.reused, summary.kept, summary.warnings) == (2, 1, 1, [])
+    text = desk.read(name)
+    assert text.index("de:NEW") < text.index("de:OPEN") < text.index("Sichern") < text.index("de:EXIT")
+
+    run("Open", "Save", retranslate=True)
+    assert fake.texts == ["Open"]
+
+    (warning,) = run("Open", "Save all").warnings
+    assert f"{name}.unplaced.jsonl" in warning.message
+    unplaced = json.loads(desk.read(f"{name}.unplaced.jsonl"))
+    assert (unplaced["source"], unplaced["text"]) == ("Save", "Sichern")
+    assert "Sichern" not in desk.read(name)
+    assert not run("Open", "Save all").warnings
+
+    run("Save")
+    assert "Sichern" in desk.read(name)
+
+
+def test_an_edit_stays_with_its_own_repeat_of_a_line(desk):
+    desk.run("a.txt", "Yes\nYes\n")
+    desk.edit("a.de.txt", "\nde:YES", "\nDoch")
+    desk.run("a.txt", "No\nYes\nYes\n")
+    assert desk.read("a.de.txt") == "de:NO\nde:YES\nDoch\n"
+
+
+def test_a_new_model_or_term_redoes_only_the_machines_work(desk, fake):
+    desk.run("a.txt", "Open file\nSave\nQuit\n")
+    desk.edit("a.de.txt", "de:QUIT", "Beenden")
+    desk.run("a.txt", glossary={"File": {"de": "Datei"}})
+    assert fake.texts == ["Open file"]
+    fake.model.config.name_or_path = "better"
+    desk.run("a.txt")
+    assert fake.texts == ["Open file", "Save"]
+
+
+def test_warnings_come_back_until_a_person_has_seen_to_them(desk, fake):
+    fake.warnings["Save"] = "unsure"
+    for _ in range(2):
+        (warning,) = desk.run("a.txt", "Open\nSave\n").warnings
+        assert str(warning).endswith("a.txt, line 2: de: unsure")
+    desk.edit("a.de.txt", "de:SAVE", "Sichern")
+    assert not desk.run("a.txt").warnings
+
+
+def test_an_interrupted_job_keeps_its_finished_windows(desk, fake, monkeypatch):
+    def interrupt():
+        if len(fake.calls) == 2:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(translator, "WINDOW_UNITS", 2)
+    fake.before_call = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        desk.run("a.txt", "a\nb\nc\nd\ne\n", to="de,ja")
+    assert [call.targets for call in fake.calls] == [["de", "ja"]] * 2
+    assert not list(desk.out.glob("a.*"))
+    desk.run("a.txt", to="de,ja")
+    assert fake.texts == ["e"]
+    assert desk.read("a.ja.txt") == "ja:A\nja:B\nja:C\nja:D\nja:E\n"
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_crash_on_either_side_of_the_rename_confuses_nothing(desk, fake, monkeypatch, replaced):
+    def crash(self, *arguments):
+        if fake.calls:
+            raise KeyboardInterrupt
+
+    desk.run("a.txt", "Open\nSave\n")
+    desk.edit("a.de.txt", "de:SAVE", "Sichern")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(*((Output, "settle") if replaced else (Path, "replace")), crash)
+        desk.run("a.txt", "Save\nNew\n")
+    summary = desk.run("a.txt")
+    assert desk.read("a.de.txt") == "Sichern\nde:NEW\n"
+    assert (summary.translated, summary.reused, summary.kept) == (0, 1, 1)
+
+
+def test_an_edit_made_during_a_run_is_not_overwritten(desk, fake):
+    desk.run("a.txt", "Open\n")
+    fake.before_call = lambda: desk.edit("a.de.txt", "de:OPEN", "Öffnen")
+    with pytest.raises(SyncMTError, match="edited during the run"):
+        desk.run("a.txt", "Open\nSave\n")
+    desk.run("a.txt")
+    assert desk.read("a.de.txt") == "Öffnen\nde:SAVE\n"
+
+
+@pytest.mark.parametrize("edited", ["Auf\n", "Auf\nund\nzu\n"])
+def test_an_output_whose_lines_no_longer_match_is_left_alone(desk, edited):
+    desk.run("a.txt", "Open\nSave\n")
+    (desk.out / "a.de.txt").write_text(edited)
+    with pytest.raises(SyncMTError, match="cannot be placed"):
+        desk.run("a.txt")
+    assert desk.read("a.de.txt") == edited
+
+
+def test_two_runs_cannot_share_outputs(desk, fake):
+    fake.before_call = lambda: desk.run("a.txt")
+    with pytest.raises(SyncMTError, match="another run"):
+        desk.run("a.txt", "Open\n")
+
+
+def test_a_newer_record_is_refused(desk):
+    desk.run("a.txt", "Open\n")
+    with closing(sqlite3.connect(desk.out / ".a.xx.txt.syncmt")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(SyncMTError, match="newer release"):
+        desk.run("a.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("notes.txt", "notes.de.txt"),
+        ("en.txt", "de.txt"),
+        ("app_en-US.txt", "app_de.txt"),
+        ("open.txt", "open.de.txt"),
+        ("test.en", "test.de"),
+        ("notes.txt.gz", "notes.de.txt"),
+    ],
+)
+def test_output_names(desk, name, expected):
+    desk.run(name, gzip.compress(b"Open\n") if name.endswith(".gz") else "Open\n")
+    assert desk.read(expected) == "de:OPEN\n"
+
+
+def test_the_input_is_never_overwritten(tmp_path, fake):
+    (tmp_path / "a.tsv").write_text("en\nOpen\n")
+    (tmp_path / "link").symlink_to(tmp_path)
+    with pytest.raises(SyncMTError, match="would overwrite the input"):
+        translate_file(tmp_path / "a.tsv", tmp_path / "link", pipeline=fake)
+
+
+def test_a_language_code_is_never_a_path(desk, fake):
+    fake.model.config.languages = ["../de"]
+    with pytest.raises(SyncMTError, match="cannot be part of a file name"):
+        desk.run("en.txt", "Open\n", to="../de")
