@@ -19,7 +19,6 @@ from hf_syncmt.corpus.readers.rows import CONTEXT, Reading
 from hf_syncmt.corpus.report import SPLITS, Report, SplitReport
 from hf_syncmt.corpus.spill import Partitions, Spill, blocks, partition_count
 from hf_syncmt.corpus.store import Draft
-from hf_syncmt.model.errors import SyncMTError
 
 MAX_LENGTH = 2000
 
@@ -37,7 +36,7 @@ class Options:
 def align(inputs: Sequence[Input], options: Options, report: Report, scratch: Path) -> Draft:
     staged, column_sets = stage(inputs, options.columns, report, scratch)
     if not column_sets:
-        raise SyncMTError(f"the corpus has no usable rows; {report}")
+        raise report.nothing_usable()
     names = same_languages(column_sets)
     languages = choose_languages(list(dict.fromkeys(names.values())), options.source, options.languages)
     splits: dict[str, Callable[[], Iterator[pa.Table]]] = {}

@@ -35,7 +35,7 @@ def hold_out(draft: Draft, rows: int) -> Draft:
 
 def lowest_sources(draft: Draft, rows: int) -> tuple[np.ndarray, int]:
     """The hashes of the sources to hold out, and how many rows they have."""
-    lowest, sizes, total = np.zeros(0, np.uint64), np.zeros(0), 0
+    lowest, sizes, total = np.zeros(0, np.uint64), np.zeros(0, np.int64), 0
     spare = 4 * rows  # Sources with more rows than there is room for are passed over.
     for table in draft.splits["train"]():
         total += len(table)

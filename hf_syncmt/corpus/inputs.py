@@ -90,8 +90,8 @@ class Finder:
         for path in sorted(folder.path.iterdir()):
             loops = path.is_symlink() and folder.path.resolve().is_relative_to(path.resolve())
             if not path.name.startswith((".", "__MACOSX", "~$")) and not loops:
-                split = split_named(path.name) if path.is_dir() else None
-                self.add(Candidate(path, split or folder.split, asked=False))
+                own_split = split_named(path.name) if path.is_dir() else None
+                self.add(Candidate(path, own_split or folder.split, asked=False))
 
     def add_file(self, found: Candidate) -> None:
         path, suffix = found.path, format_of(found.path)
@@ -126,6 +126,8 @@ class Finder:
             language, found = group[0]
             if len(group) > 1:
                 self.add_line_files(group)
+            elif found.asked and format_of(found.path) == ".txt" and self.columns:  # Tatoeba's `nld.txt`.
+                nameless.append(found)
             elif found.asked or (split_in(found.path.name) and language not in ("sh", "pl", "pt")):
                 raise SyncMTError(f"{found.path} has no partner: a file of the same name in another language")
             else:  # In a folder, a lone `.sh`, `.pl` or `.pt` is a script or weights.
@@ -135,11 +137,9 @@ class Finder:
     def name_line_files(self, nameless: list[Candidate]) -> None:
         """Text files whose names give no language are one table, or take theirs from `columns`, in order."""
         width = len(self.columns)
-        for found in nameless if len(nameless) == 1 else []:
-            if format_of(found.path) == ".txt":  # As spreadsheets name tab-separated text.
-                read = partial(text.read_table, found.path)
-                self.inputs.append(Input(split_in(found.path.name), read, [found.path], found.path.name))
-                return
+        if len(nameless) == 1 and format_of(path := nameless[0].path) == ".txt":  # A spreadsheet's TSV.
+            self.inputs.append(Input(split_in(path.name), partial(text.read_table, path), [path], path.name))
+            return
         if nameless and (width < 2 or len(nameless) % width):
             raise SyncMTError(
                 f"cannot tell the format or language of {nameless[0].path}: name line-aligned files like "
@@ -176,7 +176,8 @@ def find_inputs(
             )
     finder.pair_line_files()
     if not finder.inputs:
-        raise SyncMTError(f"no parallel text was found in {', '.join(map(str, data)) or 'the empty list'}")
+        passed_over = "".join(f"; ignored {what}" for what in finder.ignored[:3])
+        raise SyncMTError(f"no parallel text was found in the data{passed_over}")
     return finder.inputs, finder.ignored
 
 

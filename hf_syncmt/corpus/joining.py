@@ -107,26 +107,27 @@ def pair_rows(rows: list[Row], deduplicate: bool) -> list[Row]:
     for row in rows:
         series[row.context, row.languages].append(row)
     uneven = len(set(map(len, series.values()))) > 1
-    joined: list[list[Row]] = []
-    for occurrences in series.values():
+    joined: dict[tuple[str, int], list[list[Row]]] = defaultdict(list)
+    for (context, _), occurrences in series.items():
         if deduplicate and uneven:
             distinct = without_duplicates([row for row in occurrences if row.texts])
             occurrences = distinct if len(distinct) < 2 else occurrences  # Mere repeats leave no doubt.
-        partner = next((other for other in joined if series_agree(other, occurrences)), None)
+        alike = joined[context, len(occurrences)]
+        partner = next((other for other in alike if series_agree(other, occurrences)), None)
         if partner is None:
-            joined.append(occurrences)
+            alike.append(occurrences)
             continue
         for row, addition in zip(partner, occurrences, strict=True):
             row.texts |= addition.texts
             row.members += addition.members
-    return [row for occurrences in joined for row in occurrences if row.texts]
+    return [row for alike in joined.values() for occurrences in alike for row in occurrences if row.texts]
 
 
 def series_agree(first: list[Row], second: list[Row]) -> bool:
-    return len(first) == len(second) and all(
-        row.context == other.context
-        and all(row.texts.get(language, text) == text for language, text in other.texts.items())
+    return all(
+        row.texts.get(language, text) == text
         for row, other in zip(first, second, strict=True)
+        for language, text in other.texts.items()
     )
 
 

@@ -118,8 +118,10 @@ def prepare_corpus(
                 if earlier and earlier_corpus(output):
                     output.rename(replaced)
         finally:
-            if replaced.exists():
-                shutil.rmtree(replaced) if output.exists() else replaced.rename(output)
+            if replaced.exists() and not output.exists():
+                replaced.rename(output)
+            elif replaced.exists():
+                shutil.rmtree(replaced)
     return manifest
 
 
@@ -138,7 +140,7 @@ def file_digest(path: Path) -> str:
     if not path.is_file():
         raise SyncMTError(f"{path} is not a regular file; save its text to one")
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def parquet_tables(path: Path) -> Iterator[pa.Table]:

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from hf_syncmt.model.errors import SyncMTError
+
 SPLITS = ("train", "valid", "test")
 
 
@@ -56,6 +58,9 @@ class Report:
             for name, split in saved["splits"].items()
         }
         return cls(splits, list(saved["ignored"]))
+
+    def nothing_usable(self) -> SyncMTError:
+        return SyncMTError("; ".join(["the corpus has no usable rows", *str(self).splitlines()[:6]]))
 
     def __str__(self) -> str:
         lines = []

@@ -50,7 +50,8 @@ def read_manifest(folder: Path) -> Manifest:
         saved = json.loads((folder / MANIFEST).read_bytes())
         if saved["format_version"] <= FORMAT_VERSION:
             fields = {name: saved[name] for name in Manifest.__dataclass_fields__}
-            return Manifest(**fields | {"report": Report.from_dict(saved["report"])})
+            fields["report"] = Report.from_dict(saved["report"])
+            return Manifest(**fields)
     except (KeyError, TypeError, ValueError) as error:
         raise SyncMTError(f"{folder / MANIFEST} is damaged ({error!r}); prepare the corpus again") from error
     raise SyncMTError(
@@ -76,7 +77,7 @@ def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> Manife
     }
     digests = {split: digest for split, digest in digests.items() if draft.report.split(split).kept}
     if not digests:
-        raise SyncMTError(f"the corpus has no usable rows; {draft.report}")
+        raise draft.report.nothing_usable()
     fingerprint = xxh3_128(json.dumps([draft.languages, digests]).encode()).hexdigest()
     manifest = Manifest(
         draft.languages[0],

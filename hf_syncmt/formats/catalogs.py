@@ -16,7 +16,7 @@ UNCLOSED_STRING = re.compile(r'^[ \t]*(msg\S+[ \t]+)?"(?:[^"\\\n]|\\.)*+\\?$', r
 class CatalogText(str):
     """Text for polib, which calls `splitlines` and would otherwise cut a message at U+2028 or U+0085."""
 
-    def splitlines(self, keepends: bool = False) -> list[str]:  # type: ignore[override]
+    def splitlines(self, keepends: bool = False) -> list[str]:
         return split_lines(self)
 
 

@@ -82,5 +82,7 @@ def read_lines(path: Path) -> Iterator[str]:
     with open_binary(path) as stream:
         while block := stream.read(1 << 20) + stream.readline():
             lines = split_lines(decode(block, path, first_line))
+            if first_line == 1 and b"\n" not in block and block.count(b"\r") > 1:
+                raise SyncMTError(f"{path} ends its lines with CR alone; save it with LF or CRLF")
             first_line += len(lines)
             yield from lines

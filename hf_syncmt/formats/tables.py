@@ -15,7 +15,7 @@ LONGEST_CELL = 1 << 24
 # ISO 639-3 has given most three-letter words to some language. In a header, these are just words.
 COLUMN_WORDS = re.compile(
     r"(alt|app|col|doc|end|ext|hyp|ids|idx|key|len|loc|max|min|msg|new|num|old|out|pos|raw|ref|rev|row|seg"
-    r"|seq|set|sid|src|str|tag|tgt|trg|txt|uid|uri|url|utt|val|ver)|\w{3}[-_](id|no)|.*[-_]\w{5,}(?<!valencia)",
+    r"|seq|set|sid|src|str|tag|tgt|trg|txt|uid|uri|url|utt|val|ver)|\w{3}[-_](id|no)|.*[-_][a-z]{5,}(?<!valencia)",
     re.IGNORECASE,
 )
 

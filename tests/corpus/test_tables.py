@@ -70,6 +70,7 @@ def test_an_archive_is_a_folder(prepare, write, tmp_path, kind):
     [
         ({"a.tsv": TSV}, "en,de"),
         ({"a.txt": TSV}, "en,de"),
+        ({"deu.txt": TSV}, "en,de"),
         ({"a.csv": CSV}, "en,de"),
         ({"a.tsv": "".join(f"key\t{en}\t{de}\tcredit\n" for en, de in ROWS)}, "-,en,de"),
         ({"a.tsv": "source\ttarget\n" + TSV}, "en,de"),
@@ -99,6 +100,9 @@ def test_words_that_are_language_codes_are_not_a_header(prepare, first):
         ({"a.tsv": "Yes\tJa\nNo\tNein\n"}, "--columns en,de"),
         ({"a.tsv": "en\tde\na\tb\tc\n"}, "line 2: 3 cells in a table of 2"),
         ({"a.tsv": "en\tde\tdeu\na\tb\tc\n"}, "has de twice"),
+        ({"a.tsv": "en\tde\ra\tb\r"}, "CR alone"),
+        ({"a.tsv": '"en"\t"de"\n"a"\t"b"\n'}, "header of a CSV"),
+        ({"a.tsv": 'en\tde\tfr\na\t"b\nc"\td\n'}, "line 2: a quoted cell runs on"),
         ({"a.tsv": "en\tde\n"}, "no usable rows"),
         ({"a.tsv": "en\tde\na\t\n"}, r"no usable rows.*1 dropped \(empty\)"),
         ({"a.csv": "en,de\né,e\n".encode("cp1252")}, r"a\.csv, line 2: not UTF-8"),

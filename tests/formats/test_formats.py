@@ -98,6 +98,7 @@ def test_bad_json_gives_its_line():
         ("id en de", "1|Open|Öffnen", "en de"),
         ("id en de", "open|Open|Öffnen", "en de"),
         ("en id", "Open|Buka", "en id"),
+        ("zh_Hant_TW ca_valencia", "a|b", "zh_Hant_TW ca_valencia"),
         ("id en de", "Buka berkas|Open file|Datei öffnen", "id en de"),
         ("key url doc_id de_comment en id_ID nb-NO", "a|b|c|d|e|f|g", "en id_ID nb-NO"),
     ],

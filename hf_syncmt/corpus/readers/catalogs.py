@@ -26,6 +26,8 @@ def read_catalog(path: Path, reading: Reading) -> Iterator[pa.Table]:
         reading.ignored.append(f"{path.name} (the locale {locale} has no language code)")
         return
     catalog = (parse_po if format_of(path) == ".po" else parse_mo)(read_bytes(path), path)
+    if not catalog:
+        return
     source, target = catalog_languages(catalog.metadata, path, reading)
     if source == target:
         reading.report.skip("same language", len(catalog))

@@ -14,6 +14,7 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.languages import matching_languages
 
 SAMPLE_ROWS = 100
+AS_CSV = "a TSV has tabs and no quoting, so name the file .csv if it is one"
 GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text)?", re.IGNORECASE)
 
 
@@ -71,6 +72,8 @@ def fitted_rows(
                 f"{path}, line {number}: {len(cells)} cells in a table of {width} columns; "
                 "is there a separator inside a text?"
             )
+        if len(cells) < width and cells[-1].startswith('"') and cells[-1].count('"') % 2:
+            raise SyncMTError(f"{path}, line {number}: a quoted cell runs on to the next line; {AS_CSV}")
         if cells == header:
             reading.report.skip("repeated header")
         else:
@@ -86,6 +89,8 @@ def find_header(rows: list[list[str]], path: Path, reading: Reading) -> tuple[in
         columns = header_languages(cells, rows[index + 1 :], reading)
         if len(columns) > 1:
             return index, columns
+    if format_of(path) != ".csv" and is_csv_header("\t".join(rows[0]), reading):
+        raise SyncMTError(f"{path} has the header of a CSV; {AS_CSV}")
     if len(reading.positions) < 2:
         raise SyncMTError(
             f"{path} has no header with two language codes (it starts {' | '.join(rows[0])[:60]!r}); "
@@ -95,6 +100,11 @@ def find_header(rows: list[list[str]], path: Path, reading: Reading) -> tuple[in
         raise SyncMTError(f"--columns names {len(reading.columns)} columns, but {path} has {len(rows[0])}")
     generic = sum(bool(GENERIC_HEADING.fullmatch(cell.strip())) for cell in rows[0]) > 1
     return (0 if generic else None), reading.positions
+
+
+def is_csv_header(line: str, reading: Reading) -> bool:
+    cells = re.split(r"[,;\t]", line.replace('"', ""))
+    return len(header_languages(cells, [], reading)) == len(cells) > 1
 
 
 def header_languages(cells: list[str], rows_below: list[list[str]], reading: Reading) -> dict[int, str]:
