@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import chain, islice, tee
+from itertools import tee
 from pathlib import Path
 from typing import ClassVar, TextIO
 
@@ -114,12 +114,6 @@ class Document(ABC):
 
 def pieces_of(text: str) -> list[str]:
     return [text] if text.strip() else []
-
-
-def cut_at_carriage_returns(lines: Iterator[str]) -> Iterator[str]:
-    """A file with no other line end than CR, as Excel for Mac and WebVTT allow, arrives as one line."""
-    start = list(islice(lines, 2))
-    yield from start[0].removesuffix("\r").split("\r") if len(start) == 1 else chain(start, lines)
 
 
 def spelling_of(language: str, spellings: Iterable[str]) -> str | None:

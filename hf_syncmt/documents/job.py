@@ -156,7 +156,7 @@ class Job:
                     request.given[target or ledger.language] = chosen
                 elif target and (self.retranslate or not chosen):
                     request.wanted.append(target)
-            request.given = unit.existing | request.given
+            request.given |= {code: each for code, each in unit.existing.items() if code not in request.given}
             if request.wanted:
                 yield request
 
@@ -218,7 +218,8 @@ class Job:
 
 def survey(document: Document) -> tuple[int, list[str]]:
     """Read it all, so that a fault in the last row comes before the slow work: its size and languages."""
-    total, languages = 0, {}
+    total = 0
+    languages: dict[str, Translation] = {}
     for unit in document.units():
         total += 1
         languages |= unit.existing

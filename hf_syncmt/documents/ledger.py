@@ -32,7 +32,7 @@ class Ledger:
         before = self.written.get(identity) or {}
         if found.value == before.get("machine") and not (marks_review and found.reviewed):
             return
-        person = {"key": unit.key, "source": unit.source, "translation": asdict(found)}
+        person: dict[str, Any] = {"key": unit.key, "source": unit.source, "translation": asdict(found)}
         person["copied"] = before.get("input") == [found.value, found.reviewed]
         if before:
             person["input"] = before.get("input", [None])[0]

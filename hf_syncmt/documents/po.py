@@ -1,5 +1,6 @@
 """gettext catalogs and templates."""
 
+import codecs
 import copy
 import re
 from collections.abc import Iterator, Sequence
@@ -9,44 +10,32 @@ from typing import TextIO
 
 import polib
 
-from hf_syncmt.documents.base import Damaged, Document, Translate, Translation, Unit, pieces_of, spelling_of
+from hf_syncmt.documents.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
+from hf_syncmt.documents.directives import BRACES, PRINTF, check_directives, directives
 from hf_syncmt.documents.plurals import PluralRule, parse_rule, usual_rule
 from hf_syncmt.formats.catalogs import parse_po
 from hf_syncmt.formats.files import read_bytes
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import canonical_language
+from hf_syncmt.text.languages import canonical_language, is_language
 
 FORM_BREAK = "\0"  # As in a compiled catalog.
-PRINTF = r"%%|%(?:\([^()]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]*)?[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)?"
-BRACES = r"\{\{|\}\}|\{[^{}]*\}|[{}]"
-# What starts a directive in each of gettext's format flags. The rest are like printf's.
-DIRECTIVES = {
-    **dict.fromkeys(["python-brace", "perl-brace", "csharp", "java", "c++", "rust"], BRACES),
-    **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit", "ycp", "smalltalk"], r"%L?(?:\d+|n)"),
-    **dict.fromkeys(["lisp", "scheme"], r"~[\d,:@]*.?"),
-    "sh": r"\$\{?\w*\}?",
-}
-
-
-def check_directives(entry: polib.POEntry, source: str, translation: str) -> None:
-    """A stray `%` or brace is only text to the pipeline, but crashes the program that formats the message."""
-    for flag in entry.flags:
-        if kind := re.fullmatch(r"(?!no-)(?:possible-)?(.+)-format", flag):
-            pattern = DIRECTIVES.get(kind[1], PRINTF)
-            if directives(pattern, source) != directives(pattern, translation):
-                raise Damaged(f"its {flag} directives differ from the source's")
-
-
-def directives(pattern: str, text: str) -> list[str]:
-    """Those that take their arguments in turn, in order; then the named and numbered ones, sorted."""
-    found = [each for each in re.findall(pattern, text) if each not in ("%%", "{{", "}}")]
-    return sorted(found, key=lambda each: each if re.match(r"%\(|%\d+(\$|$)|\{\w|\$", each) else "")
+STRING_LINE = re.compile(r'^[ \t#~|]*(?:msg\S+[ \t]*)?".*', re.MULTILINE)
+RARE_ESCAPES = re.compile(r"(?:\\(?:[\\a']|[1-3][0-7]{2}|0?[1-7][0-7]?|00[1-7]|x[0-9a-fA-F]{2}))+")
 
 
 def with_outer_newlines(source: str, translation: str) -> str:
     """msgfmt demands that both begin with a newline or neither does, and the same of their ends."""
     start, end = len(source) - len(source.lstrip("\n")), len(source.rstrip("\n"))
     return source[:start] + translation.strip("\n") + source[end:] if source.strip() else source
+
+
+def resolve_rare_escapes(text: str) -> str:
+    """polib takes `\\033` or `\\a` for a backslash and letters, and would write another msgid back."""
+
+    def resolve(escapes: re.Match[str]) -> str:
+        return polib.escape(codecs.decode(escapes[0], "unicode_escape").encode("latin-1").decode())
+
+    return STRING_LINE.sub(lambda line: RARE_ESCAPES.sub(resolve, line[0]), text)
 
 
 def identity(entry: polib.POEntry) -> tuple[str | None, str]:
@@ -64,10 +53,11 @@ class Catalog(Document):
     def load(self) -> None:
         data = read_bytes(self.path)
         with suppress(UnicodeDecodeError):  # Catalogs get converted to UTF-8 and keep their old charset.
-            data = data.decode("utf-8-sig").encode("utf-8-sig")
+            data = resolve_rare_escapes(data.decode("utf-8-sig")).encode("utf-8-sig")
         self.catalog = parse_po(data, self.path)
         self.language = self.catalog.metadata.get("Language", "").strip()
-        self.source_language = self.catalog.metadata.get("X-Source-Language", "").strip().removeprefix("C")
+        source = self.catalog.metadata.get("X-Source-Language", "").strip()
+        self.source_language = source if is_language(source) else ""
         self.entries: dict[tuple[str | None, str], polib.POEntry] = {}
         for entry in self.catalog:
             if not entry.obsolete and self.entries.setdefault(identity(entry), entry) is not entry:
@@ -102,7 +92,7 @@ class Catalog(Document):
     def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
         entry = self.active[unit.index]
         for source, piece in zip(unit.pieces, pieces, strict=True):
-            check_directives(entry, source, piece)
+            check_directives(entry.flags, source, piece)
         pieces = [with_outer_newlines(entry.msgid, piece) for piece in pieces]
         if not entry.msgid_plural:
             return pieces[0]
@@ -156,7 +146,7 @@ class Catalog(Document):
         versions = [
             version for each in self.catalogs_in(language) if (version := each.entries.get(identity(source)))
         ]
-        # A reviewer's comments and flags live in the output, and a draft's former source beside the draft.
+        # A reviewer's comments live in the output, and a draft's former source beside the draft.
         comments = [each.tcomment for each in [*versions, source] if each.tcomment]
         if len(comments) > 1:
             added = [line for line in comments[-1].split("\n") if line not in comments[0].split("\n")]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
-from hf_syncmt.documents.base import Damaged, Document, Translate, Unit, cut_at_carriage_returns, pieces_of
+from hf_syncmt.documents.base import Damaged, Document, Translate, Unit, pieces_of
 from hf_syncmt.documents.inline import Code, Inline
 from hf_syncmt.model.errors import SyncMTError
 
@@ -68,7 +68,7 @@ class SubRip(Document):
     def load(self) -> None:
         self.cues: list[Cue] = []
         self.rest: list[str] = []
-        lines = list(cut_at_carriage_returns(self.lines()))
+        lines = list(self.lines())
         for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
             if TIMING.match(line):
                 self.cues.append(Cue(number, self.rest, line))

@@ -9,15 +9,7 @@ from functools import cached_property
 from itertools import islice, tee
 from typing import Any, TextIO
 
-from hf_syncmt.documents.base import (
-    Document,
-    Translate,
-    Translation,
-    Unit,
-    cut_at_carriage_returns,
-    pieces_of,
-    spelling_of,
-)
+from hf_syncmt.documents.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
 from hf_syncmt.formats.files import open_binary
 from hf_syncmt.formats.tables import (
     csv_delimiter,
@@ -119,9 +111,6 @@ class Header:
 
 
 class Tsv(Table):
-    def lines(self, peek: bool = False) -> Iterator[str]:
-        return cut_at_carriage_returns(super().lines(peek))
-
     def rows(self, peek: bool = False) -> Rows:
         return tsv_rows(self.lines(peek))
 

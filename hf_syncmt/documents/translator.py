@@ -5,15 +5,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+import regex
+
 from hf_syncmt.documents.base import Damaged, Document, Translation, Unit, spelling_of
 from hf_syncmt.documents.record import digest
 from hf_syncmt.documents.tables import Table
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.languages import matching_languages, resolve_language
+from hf_syncmt.text.placeholders import WORD_CHARACTER
 
 # Enough for the pipeline to fill its batches with sentences of like length, and little to lose to Ctrl-C.
 WINDOW_UNITS = 256
 WINDOW_CHARACTERS = 50_000
+WORD = regex.compile(rf"{WORD_CHARACTER}+|\S")
 Item = TypeVar("Item")
 Glossary = Mapping[str, Mapping[str, str]]
 
@@ -89,7 +93,10 @@ class Translator:
         model = name.name if name.parent.name == "hf_syncmt" else config.name_or_path
         search = {option: value for option, value in self.options.items() if option != "batch_size"}
         self.setup = digest(model, self.model_source, repr(sorted(search.items())))
-        self.terms = [(term.casefold(), dict(versions)) for term, versions in (glossary or {}).items()]
+        self.terms: dict[str, list[tuple[set[str], str, dict[str, str]]]] = {}  # By their first word.
+        for term, versions in sorted((glossary or {}).items()):
+            if words := words_in(term):
+                self.terms.setdefault(words[0], []).append((set(words), term, dict(versions)))
 
     def code(self, language: str) -> str | None:
         """The model's own code for a language that it writes."""
@@ -98,8 +105,10 @@ class Translator:
 
     def settings(self, unit: Unit) -> dict[str, str]:
         """For each target, a digest of what, if changed, puts the machine's translation out of date."""
-        source = unit.source.casefold()
-        terms = [versions for term, versions in self.terms if term in source]
+        words = set(words_in(" ".join(unit.pieces)) if self.terms else ())
+        terms = [
+            term for word in sorted(words) for needs, *term in self.terms.get(word, ()) if needs <= words
+        ]
         supplied = {code: each.value for code, each in unit.existing.items() if each.reviewed}
         # A table's filled cells say what the row means. In a catalog, a new one is no reason to redo work.
         shared = digest(self.setup, terms, supplied if isinstance(self.document, Table) else None)
@@ -176,6 +185,10 @@ class Translator:
                         for code in self.targets
                     },
                 )
+
+
+def words_in(text: str) -> list[str]:
+    return WORD.findall(text.casefold().replace("’", "'"))
 
 
 def distinct(languages: Iterable[str]) -> list[str]:

@@ -12,6 +12,7 @@ from hf_syncmt.documents.xliff_content import Element, content_of, fill, inherit
 from hf_syncmt.formats.files import read_bytes
 from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, local_name, parse_xml
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.languages import canonical_language
 
 MACHINE = "syncmt:needs-review"
 MACHINE_MARKS = {
@@ -98,7 +99,7 @@ class Xliff(Document):
     def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
         (language,) = languages
         tree = copy.deepcopy(self.tree)
-        root, tag = tree.getroot(), language.replace("_", "-").replace("@", "-")
+        root, tag = tree.getroot(), canonical_language(language).replace("_", "-")
         for suggestion in list(root.iter("{*}alt-trans", "{*}matches", "{*}glossary", "{*}bin-target")):
             if not spelling_of(language, [inherited(suggestion, self.language_attribute)]):
                 remove(suggestion)

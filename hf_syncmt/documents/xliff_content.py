@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from lxml import etree
 
@@ -10,7 +11,7 @@ from hf_syncmt.documents.base import Damaged
 from hf_syncmt.documents.inline import Code, Inline
 from hf_syncmt.formats.xml import XML_SPACE, local_name
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 WRAPPERS = ("g", "mrk", "pc")
 STARTS = ("bpt", "bx", "sc", "sm")
 ENDS = ("ept", "ex", "ec", "em")
@@ -52,7 +53,7 @@ def to_value(parts: Sequence[str | Code]) -> str:
         parent = stack[-1]
         if isinstance(part, str):
             append_text(parent, part)
-        elif part.pair is not part.content:  # An element that is copied whole.
+        elif not isinstance(part.pair, Element):  # An element that is copied whole.
             parent.append(copy.deepcopy(part.content))
             parent[-1].tail = None
         elif part.kind == "open":

@@ -188,6 +188,13 @@ def test_a_catalog_converted_to_utf8_under_its_old_header_is_read_rightly(desk):
     assert entries(desk, "app.de.po")[0].msgstr == "Öffnen"
 
 
+def test_rare_escapes_keep_their_meaning(desk):
+    desk.run("app.pot", "#. C:\\apps\n" + r'msgid "\033[1m\a caf\303\251 \\a \x22"' + '\nmsgstr ""\n')
+    (entry,) = entries(desk, "app.de.po")
+    assert (entry.msgid, entry.comment) == ('\x1b[1m\a café \\a "', "C:\\apps")
+    assert_compiles(desk.out / "app.de.po", "--use-fuzzy")
+
+
 def test_a_duplicate_message_is_refused(desk):
     with pytest.raises(SyncMTError, match="line 4: 'a' is defined twice"):
         desk.run("app.po", 'msgid "a"\nmsgstr ""\n\nmsgid "a"\nmsgstr ""\n')
