@@ -17,7 +17,9 @@ Model = Annotated[
 ]
 Device = Annotated[
     str | None,
-    typer.Option(help="cpu, cuda, cuda:1, ...", show_default="a GPU if there is one", rich_help_panel=RUNTIME),
+    typer.Option(
+        help="cpu, cuda, cuda:1, ...", show_default="a GPU if there is one", rich_help_panel=RUNTIME
+    ),
 ]
 Precision = Annotated[str, typer.Option(help="auto, int8, bf16, fp16 or fp32.", rich_help_panel=RUNTIME)]
 Threads = Annotated[
@@ -46,5 +48,10 @@ def search_options(
     beams: int | None, length_penalty: float | None, partner: str | None, batch_size: int | None
 ) -> dict[str, Any]:
     """The pipeline's keyword arguments for the options that were set; the model supplies the rest."""
-    options = {"num_beams": beams, "length_penalty": length_penalty, "partner": partner, "batch_size": batch_size}
+    options = {
+        "num_beams": beams,
+        "length_penalty": length_penalty,
+        "partner": partner,
+        "batch_size": batch_size,
+    }
     return {name: value for name, value in options.items() if value is not None}

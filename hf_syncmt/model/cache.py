@@ -1,0 +1,111 @@
+"""The decoder one step at a time, over a cache that is never reordered.
+
+Step t writes the keys of beam b to slot `t * beams + b`, where they stay. A hypothesis is a path through the
+slots, and reads its past through a mask. With two beams, one that was beam 1, 0 and 0 at steps 0, 1 and 2 has
+
+    step   0     1     2
+    slot   0  1  2  3  4  5
+    mask   .  x  x  .  x  .
+
+So beams change places without a copy, and a partner of any rank, finished or not, is just another mask.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .decoder import Memory
+from .network import SyncMTNetwork
+from .packing import Packing
+
+GROWTH = 32  # Steps by which the cache grows at least. Length limits are generous, and seldom reached.
+
+
+@dataclass
+class GivenStates:
+    """The decoder's states for given translations, which are computed once, before the search."""
+
+    keys: list[Tensor]  # For each layer, [batch, time, language, head, dim].
+    values: list[Tensor]
+    real: Tensor  # [batch, time, language]
+
+
+class CachedDecoder:
+    """The search's view of the network. See `search.StepModel`."""
+
+    shrinks = True
+
+    def __init__(
+        self, network: SyncMTNetwork, memory: Memory, given: GivenStates | None, languages: int, beams: int
+    ) -> None:
+        self.network = network
+        self.memory = memory
+        self.beams = beams
+        self.logits = network.logits
+        batch, _, _, heads, dim = memory.keys[0].shape
+        self.given = memory.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
+        _, given_steps, given_languages = self.given.shape
+        shape = (batch, given_steps * beams, languages + given_languages, heads, dim)
+        # For each layer, [batch, slot, language, head, dim].
+        self.keys = [key.new_zeros(shape) for key in memory.keys]
+        self.values = [key.new_zeros(shape) for key in memory.keys]
+        if given is not None:
+            for cache, states in zip(self.keys + self.values, given.keys + given.values, strict=True):
+                cache[:, ::beams, languages:] = states
+
+    def step(self, tokens: Tensor, own: Tensor, partners: Tensor, live: Tensor) -> Tensor:
+        time = own.shape[-1] - 1
+        steps = max(time + 1, self.given.shape[1])
+        self.reserve(steps)
+        now = tokens.new_tensor([time])
+        return self.run(tokens[..., -1], now, self.pad(own, steps), self.pad(partners, steps), Packing(live))
+
+    def select(self, rows: Tensor) -> None:
+        self.memory = self.memory.select(rows)
+        self.given = self.given[rows]
+        self.keys = [key[rows] for key in self.keys]
+        self.values = [value[rows] for value in self.values]
+
+    def reserve(self, steps: int) -> None:
+        slots = self.keys[0].shape[1]
+        if slots < steps * self.beams:
+            more = (0, 0, 0, 0, 0, 0, 0, max(steps * self.beams - slots, GROWTH * self.beams, slots // 2))
+            self.keys = [functional.pad(key, more) for key in self.keys]
+            self.values = [functional.pad(value, more) for value in self.values]
+
+    @staticmethod
+    def pad(paths: Tensor, steps: int) -> Tensor:
+        return functional.pad(paths, (0, steps - paths.shape[-1]), value=-1)
+
+    def run(self, tokens: Tensor, now: Tensor, own: Tensor, partners: Tensor, packing: Packing) -> Tensor:
+        """One step. Nothing here reads a tensor's value, so a CUDA graph can record it."""
+        _, beams, languages, steps = own.shape
+        beam = torch.arange(beams, device=own.device)
+        others = None
+        if self.network.config.fusion != "none" and self.keys[0].shape[2] > 1:
+            paths = torch.cat([partners, self._given_paths(now, steps).expand(-1, beams, -1, -1)], dim=2)
+            others = (paths[..., None] == beam).flatten(3).mT[:, :, None].expand(-1, -1, languages, -1, -1)
+        embeddings = self.network.embed_targets(packing.pack(tokens))
+        times = now.expand(beams), torch.arange(steps, device=own.device).repeat_interleave(beams)
+        decoder = self.network.decoder
+        sight = decoder.sight(packing, (own[..., None] == beam).flatten(3), others, times, like=embeddings)
+        stores = [partial(self._store, n, now * beams + beam, steps * beams) for n in range(len(self.keys))]
+        return decoder(embeddings, now, sight, self.memory, stores)
+
+    def _given_paths(self, now: Tensor, steps: int) -> Tensor:
+        """[batch, 1, language, step]: a given translation lies in beam 0."""
+        readable = functional.pad(self.given.mT, (0, steps - self.given.shape[1]))
+        if not self.network.config.reads_ahead:
+            readable = readable & (torch.arange(steps, device=now.device) <= now)
+        return readable[:, None].long() - 1
+
+    def _store(
+        self, layer: int, slots: Tensor, used: int, key: Tensor, value: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        keys, values = self.keys[layer], self.values[layer]
+        keys[:, :, : key.shape[2]].index_copy_(1, slots, key)
+        values[:, :, : key.shape[2]].index_copy_(1, slots, value)
+        return keys[:, :used], values[:, :used]

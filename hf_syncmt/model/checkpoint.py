@@ -1,0 +1,53 @@
+"""What a saved model holds beside its weights, and refusing one that is not whole."""
+
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from .configuration import SyncMTConfig
+from .errors import SyncMTError
+
+MODEL = "modeling.SyncMTForConditionalGeneration"
+
+
+def add_code_entries(config: SyncMTConfig) -> None:
+    config.auto_map = {
+        "AutoConfig": "configuration.SyncMTConfig",
+        "AutoModel": MODEL,
+        "AutoModelForSeq2SeqLM": MODEL,
+    }
+    # Not "sync-translation": a task listed here needs trust_remote_code even where the package provides it.
+    config.custom_pipelines = {"translation": {"impl": "pipeline.SentencePipeline", "pt": ["AutoModel"]}}
+
+
+def save_code(folder: str | os.PathLike[str]) -> None:
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for module in Path(__file__).parent.glob("[!_]*.py"):
+        shutil.copyfile(module, Path(folder, module.name))
+
+
+def load_whole(
+    load: Callable[..., Any], name: str | os.PathLike[str], *arguments: Any, **options: Any
+) -> Any:
+    """Transformers fills missing weights at random and carries on, which would translate into nonsense."""
+    report_wanted = options.pop("output_loading_info", False)
+    try:
+        model, report = load(name, *arguments, output_loading_info=True, **options)
+    except SafetensorError as error:
+        raise SyncMTError(f"The weights of {name} are damaged: {error}") from error
+    except RuntimeError as error:
+        if "ignore_mismatched_sizes" not in str(error):
+            raise
+        raise SyncMTError(
+            f"The weights of {name} do not have the sizes that its config.json gives."
+        ) from error
+    if report_wanted:
+        return model, report
+    for problem, keys in (("lacks", report["missing_keys"]), ("has no use for", report["unexpected_keys"])):
+        if keys:
+            raise SyncMTError(f"The checkpoint {name} {problem} {len(keys)} weights, such as {min(keys)}.")
+    return model

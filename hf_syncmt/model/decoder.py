@@ -1,0 +1,118 @@
+"""The decoder, whose languages read the source, themselves and each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers.modeling_layers import GradientCheckpointingLayer
+
+from .attention import SourceAttention, Store
+from .configuration import SyncMTConfig
+from .fusion import FUSIONS
+from .layers import FeedForward, Residual, make_norm
+from .packing import Packing
+from .positions import Positions
+from .sight import Sight, as_bias, attention_dtype
+
+
+@dataclass
+class Memory:
+    """The encoded source. Its language axis has length 1 unless the tag is in the source."""
+
+    keys: list[Tensor]  # For each layer, [batch, source, language, head, dim].
+    values: list[Tensor]
+    bias: Tensor  # [batch, language * head, 1, source]
+
+    def select(self, rows: Tensor) -> "Memory":
+        return Memory(
+            [key[rows] for key in self.keys], [value[rows] for value in self.values], self.bias[rows]
+        )
+
+
+class DecoderLayer(GradientCheckpointingLayer):
+    def __init__(self, config: SyncMTConfig) -> None:
+        super().__init__()
+        self.self_attn = FUSIONS[config.fusion](config, config.decoder_attention_heads)
+        self.self_attn_residual = Residual(config)
+        self.source_attn = SourceAttention(config)
+        self.source_attn_residual = Residual(config)
+        self.ffn = FeedForward(config, config.decoder_ffn_dim)
+        self.ffn_residual = Residual(config)
+
+    def forward(self, hidden: Tensor, sight: Sight, store: Store | None, *source: Tensor) -> Tensor:
+        hidden = self.self_attn_residual(hidden, self.self_attn, sight, store)
+        hidden = self.source_attn_residual(hidden, self.source_attn, sight.packing, *source)
+        return self.ffn_residual(hidden, self.ffn)
+
+
+class Decoder(nn.Module):
+    def __init__(self, config: SyncMTConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.gradient_checkpointing = False
+        self.heads = config.decoder_attention_heads
+        self.head_dim = config.d_kv or config.d_model // self.heads
+        self.positions = Positions(config, self.heads, causal=True)
+        self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
+        # Each layer's keys and values for the source. They stand apart from the layers, as they run only once.
+        self.source_kv_projs = nn.ModuleList(
+            nn.Linear(config.d_model, 2 * self.heads * self.head_dim, config.bias) for _ in self.layers
+        )
+        self.final_norm = make_norm(config) if config.normalize_before else nn.Identity()
+
+    def remember(self, encoded: Tensor, packing: Packing) -> Memory:
+        keys, values = [], []
+        for projection in self.source_kv_projs:
+            key, value = packing.unpack(projection(encoded)).unflatten(-1, (2, self.heads, -1)).unbind(3)
+            keys.append(key.contiguous())
+            values.append(value.contiguous())
+        bias = as_bias(packing.real.mT[:, :, None], attention_dtype(encoded))
+        return Memory(keys, values, bias.repeat_interleave(self.heads, dim=1))
+
+    def sight(
+        self, packing: Packing, own: Tensor, others: Tensor | None, times: tuple[Tensor, Tensor], like: Tensor
+    ) -> Sight:
+        """`times` holds the time of each query and of each key."""
+        return Sight(
+            packing,
+            own,
+            others,
+            pooled=FUSIONS[self.config.fusion].pooled,
+            heads=self.heads,
+            position_bias=self.positions.attention_bias(*times),
+            dtype=attention_dtype(like),
+        )
+
+    def teacher_forced_sight(
+        self, packing: Packing, synchronous: Tensor, given: Tensor, like: Tensor
+    ) -> Sight:
+        """Who reads what in whole sentences. `synchronous` is [batch] and `given` is [batch, language]."""
+        batch, length, languages = packing.real.shape
+        self.positions.check_length(length)
+        times = torch.arange(length, device=like.device)
+        past = times <= times[:, None]  # [query, key]
+        own = past[None, :, None].expand(batch, -1, languages, -1)
+        others = None
+        if self.config.fusion != "none" and languages > 1 and synchronous.any():
+            in_reach = past[None, :, :, None] | (given & self.config.reads_ahead)[:, None, None]
+            readable = packing.real[:, None] & in_reach  # [batch, query, key, language]
+            # A given translation reads no partner: it would pass their future back to them.
+            listens = synchronous[:, None] & ~given
+            others = readable[:, :, None] & listens[:, None, :, None, None]
+        return self.sight(packing, own, others, (times, times), like)
+
+    def forward(
+        self,
+        embeddings: Tensor,
+        times: Tensor,
+        sight: Sight,
+        memory: Memory,
+        stores: Sequence[Store] | None = None,
+    ) -> Tensor:
+        """Both the embeddings and the result are [token, d_model]."""
+        hidden = self.positions(embeddings, times)
+        for n, layer in enumerate(self.layers):
+            hidden = layer(hidden, sight, stores and stores[n], memory.keys[n], memory.values[n], memory.bias)
+        hidden = self.final_norm(hidden)
+        return hidden * self.config.d_model**-0.5 if self.config.scale_decoder_outputs else hidden

@@ -1,0 +1,131 @@
+"""Cross-lingual attention: how a language combines what it reads in itself and in its partners.
+
+Equation numbers are those of Wang, Zhang and Zong (2022).
+"""
+
+from functools import reduce
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from .attention import SelfAttention
+from .configuration import SyncMTConfig
+from .sight import Sight, as_bias
+
+
+def shares(sizes: Tensor) -> Tensor:
+    return functional.normalize(sizes.float(), p=1, dim=-1)
+
+
+def chain(tokens: Tensor, matrices: list[Tensor]) -> Tensor:
+    """Multiply by each matrix in turn; the matrices first, if they have fewer rows than there are tokens."""
+    if len(tokens) > len(matrices[0]):
+        return tokens @ reduce(torch.matmul, matrices)
+    return reduce(torch.matmul, matrices, tokens)
+
+
+class InterpolatedFusion(SelfAttention):
+    """Eqs. 9 and 10: the partners are added at a fixed weight, each through an activation if nonlinear."""
+
+    def __init__(self, config: SyncMTConfig, heads: int) -> None:
+        super().__init__(config, heads)
+        self.partner_weight = config.fusion_weight
+        self.activation = getattr(torch, config.fusion_activation) if config.fusion == "nonlinear" else None
+
+    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
+        assert sight.heard is not None
+        pairs = sight.packing.pack(
+            self.read_pairs(query, key, value, sight.pair_bias)
+        )  # [token, language, width]
+        partners = self.partner_weight * (self.activation(pairs) if self.activation else pairs)
+        terms = torch.where(sight.itself[..., None], pairs, partners * sight.heard[..., None])
+        if sight.listening is not None:
+            sight.listening.append(shares(terms.norm(dim=-1)))
+        return self.project(terms.sum(dim=1))
+
+
+class AttentionFusion(SelfAttention):
+    """Eq. 11: what a language read in itself is the query over what it read in each language.
+
+    As printed, the equation projects every pair three times. The projections are affine, so the key's folds
+    into the query (`probe`) and the value's moves behind the weighted sum (`project`). That leaves two
+    products a token, however many languages there are.
+    """
+
+    def __init__(self, config: SyncMTConfig, heads: int) -> None:
+        super().__init__(config, heads)
+        self.own_logit = config.fusion_own_logit
+        self.fusion_scale = config.d_model**-0.5
+        self.fusion_q, self.fusion_k, self.fusion_v = (
+            nn.Linear(config.d_model, config.d_model) for _ in range(3)
+        )
+
+    def probe(self, own: Tensor) -> Tensor:
+        """The vector whose dot product with a pair is that pair's logit, but for a shared constant."""
+        back = [self.fusion_k.weight, self.out_proj.weight]
+        offset = self.fusion_q(self.out_proj(own.new_zeros(1, self.width))) @ back[0] @ back[1]
+        product = chain(own, [self.out_proj.weight.T, self.fusion_q.weight.T, *back])
+        return (product + offset) * self.fusion_scale
+
+    def project(self, read: Tensor) -> Tensor:
+        offset = self.fusion_v(self.out_proj(read.new_zeros(1, self.width)))
+        return chain(read, [self.out_proj.weight.T, self.fusion_v.weight.T]) + offset
+
+    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
+        assert sight.heard is not None
+        grid = self.read_pairs(query, key, value, sight.pair_bias)
+        own = sight.packing.pack(grid.diagonal(dim1=2, dim2=3).mT)  # [token, width]
+        pairs = sight.packing.pack(grid)  # [token, language, width]
+        logits = (pairs * self.probe(own)[:, None]).sum(dim=-1)
+        logits = logits + self.own_logit * sight.itself + as_bias(sight.heard | sight.itself, logits.dtype)
+        weights = logits.softmax(dim=-1)
+        if sight.listening is not None:
+            sight.listening.append(weights.float())
+        return self.project((pairs * weights[..., None].to(pairs.dtype)).sum(dim=1))
+
+
+class GatedFusion(SelfAttention):
+    """The partners are read by heads of their own, and added through a gate.
+
+    A query trained on a language's own recent words is ill-suited to finding a word's counterpart in
+    another, so the partners get their own. One softmax covers all their tokens, so a head can go to whichever
+    partner has got furthest. The added branch starts at zero: turning it on leaves a trained model as it was.
+    """
+
+    pooled = True
+
+    def __init__(self, config: SyncMTConfig, heads: int) -> None:
+        super().__init__(config, heads)
+        self.partner_q = nn.Linear(config.d_model, self.width)
+        self.partner_gate = nn.Linear(config.d_model, heads)
+        self.partner_out = nn.Linear(self.width, config.d_model, bias=False)
+
+    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
+        assert sight.heard is not None
+        own = self.project(self.read_own(query, key, value, sight))
+        (query,) = self.split_heads(self.partner_q(hidden), sight.packing)
+        read = sight.packing.pack(self.read_pooled(query, key, value, sight.partner_bias))
+        gate = self.partner_gate(hidden).sigmoid() * sight.heard.any(dim=1, keepdim=True)  # [token, head]
+        partners = self.partner_out((read.unflatten(1, (self.heads, -1)) * gate[..., None]).flatten(1))
+        if sight.listening is not None:
+            heard = self._split_by_language(query, key, gate, sight) * partners.norm(dim=1, keepdim=True)
+            sight.listening.append(shares(heard + sight.itself * own.norm(dim=1, keepdim=True)))
+        return own + partners
+
+    def _split_by_language(self, query: Tensor, key: Tensor, gate: Tensor, sight: Sight) -> Tensor:
+        """Each partner's share of the gated attention, [token, language]."""
+        languages = key.shape[2]
+        # Reading values that only name their language gives the attention that each language received.
+        names = torch.eye(languages).to(key)[:, None].expand(*key.shape[:4], languages)
+        received = sight.packing.pack(self.read_pooled(query, key, names, sight.partner_bias))
+        return shares((received.unflatten(1, (self.heads, languages)) * gate[..., None]).sum(dim=1))
+
+
+FUSIONS: dict[str, type[SelfAttention]] = {
+    "none": SelfAttention,
+    "linear": InterpolatedFusion,
+    "nonlinear": InterpolatedFusion,
+    "attention": AttentionFusion,
+    "gated": GatedFusion,
+}

@@ -1,0 +1,138 @@
+"""The model that `AutoModel` loads."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+from transformers import GenerationMixin
+from transformers.utils import ModelOutput
+
+from .checkpoint import add_code_entries, load_whole, save_code
+from .errors import SyncMTError
+from .generation import SynchronousGeneration
+from .loss import cross_entropy
+from .network import IGNORED
+from .sight import Sight
+
+
+@dataclass
+class SyncMTOutput(ModelOutput):
+    loss: Tensor | None = None
+    logits: Tensor | None = None  # [batch, language, time, vocab], in line with the labels.
+    listening: Tensor | None = None  # [layer, batch, language, time, language]: whom each token read.
+
+
+class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
+    """Translates a source into many languages at once, the languages reading each other."""
+
+    # Importing hf_syncmt sets this. A checkpoint carries only the plain model.
+    tuner: ClassVar[Callable[..., Any] | None] = None
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        labels: Tensor | None = None,
+        tgt_lang: str | Sequence[str] | None = None,
+        language_ids: Tensor | None = None,
+        synchronous: Tensor | bool = True,
+        given: Tensor | None = None,
+        row_weights: Tensor | None = None,
+        label_smoothing: float = 0.0,
+        output_logits: bool | None = None,
+        output_listening: bool = False,
+    ) -> SyncMTOutput:
+        """Score translations of `input_ids`, [batch, source].
+
+        Args:
+            labels: [batch, language, time], without tags, ending with EOS and padded with -100. A language
+                that is all padding is missing from its row.
+            tgt_lang: The languages of the labels; by default, all that `generate` would write.
+            language_ids: In place of `tgt_lang`, each row's own: [batch, language], indices into `config.codes`.
+            synchronous: [batch], or one value: whether a row's languages read each other.
+            given: [batch, language]: the translations that the others read whole.
+            row_weights: [batch]: the weight of each of a row's tokens in the loss; by default, the mean.
+            output_logits: Defaults to true in evaluation mode. The loss never needs them.
+        """
+        if labels is None or labels.dim() != 3:
+            raise SyncMTError(
+                "forward() needs labels as [batch, language, time]; to translate, use generate()."
+            )
+        if language_ids is None:
+            language_ids = labels.new_tensor(self.config.language_ids(self.target_codes(tgt_lang)))
+            language_ids = language_ids.expand(len(input_ids), -1)
+        if language_ids.shape != labels.shape[:2]:
+            raise SyncMTError(
+                f"labels are {list(labels.shape)}, but there are {len(language_ids)} sources "
+                f"and {language_ids.shape[1]} target languages."
+            )
+        present = (labels != IGNORED).any(dim=-1)
+        if not present.any():
+            raise SyncMTError("The labels hold nothing but padding.")
+        hidden, targets, sight = self.teacher_force(
+            self.encode(input_ids, attention_mask, language_ids, present),
+            labels,
+            language_ids,
+            torch.as_tensor(synchronous, device=labels.device).expand(len(labels)),
+            torch.zeros_like(present) if given is None else given,
+            listen=output_listening,
+        )
+        scored = targets != IGNORED
+        if row_weights is None:
+            row_weights = (1 / scored.sum()).expand(len(labels))
+        token_weights = sight.packing.pack(row_weights[:, None, None].expand_as(sight.packing.real))
+        hidden = hidden[scored]
+        loss = cross_entropy(
+            hidden,
+            self.output_weight,
+            self.logits_bias,
+            targets[scored],
+            token_weights[scored],
+            label_smoothing,
+        )
+        output = SyncMTOutput(loss)
+        if not self.training if output_logits is None else output_logits:
+            output.logits = _like_labels(self.logits(hidden), scored, sight, labels)
+        if output_listening:
+            output.listening = self._listening(scored, sight, labels)
+        return output
+
+    def _listening(self, scored: Tensor, sight: Sight, labels: Tensor) -> Tensor:
+        if sight.listening:
+            return torch.stack(
+                [_like_labels(shares[scored], scored, sight, labels) for shares in sight.listening]
+            )
+        alone = torch.eye(labels.shape[1], device=labels.device)[:, None] * (labels != IGNORED)[..., None]
+        return alone.expand(self.config.decoder_layers, *alone.shape)
+
+    def for_inference(self, precision: str = "auto", **options: Any) -> "SyncMTForConditionalGeneration":
+        """A tuned copy that only generates. Where hf_syncmt is not installed, this model in evaluation mode."""
+        tuner = type(self).tuner
+        if tuner is not None:
+            return tuner(self, precision, **options)
+        if precision != "auto" or options:
+            raise SyncMTError("Choosing a precision needs the hf-syncmt package: import hf_syncmt first.")
+        return self.eval()
+
+    @classmethod
+    def from_pretrained(cls, name: str | os.PathLike[str], *arguments: Any, **options: Any) -> Any:
+        return load_whole(super().from_pretrained, name, *arguments, **options)
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], *arguments: Any, **options: Any
+    ) -> None:
+        """Also saves the code, so that the folder loads where the package is not installed."""
+        add_code_entries(self.config)
+        save_code(save_directory)
+        super().save_pretrained(save_directory, *arguments, **options)
+
+
+def _like_labels(values: Tensor, scored: Tensor, sight: Sight, labels: Tensor) -> Tensor:
+    """From the scored tokens, [token, n] in time-major order, to [batch, language, time, n]."""
+    order = sight.packing.unpack(scored.cumsum(dim=0) * scored).mT  # Counts from 1; 0 is no token.
+    grid = values.new_zeros(*labels.shape, values.shape[1])
+    grid[labels != IGNORED] = values[order[order > 0] - 1]
+    return grid

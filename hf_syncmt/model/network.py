@@ -1,0 +1,140 @@
+"""The network: embeddings, encoder and decoder, from token ids to hidden states and logits."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from transformers import PreTrainedModel
+from transformers import initialization as init
+
+from .attention import Store
+from .configuration import SyncMTConfig
+from .decoder import Decoder, Memory
+from .encoder import Encoder
+from .errors import SyncMTError
+from .packing import Packing, close_gaps
+from .sight import Sight
+
+IGNORED = -100  # The label of padding, as everywhere in Transformers.
+
+
+class SyncMTNetwork(PreTrainedModel):
+    config_class = SyncMTConfig
+    config: SyncMTConfig
+    supports_gradient_checkpointing = True
+    _no_split_modules = ["EncoderLayer", "DecoderLayer"]  # noqa: RUF012
+    _supports_sdpa = True
+
+    def __init__(self, config: SyncMTConfig) -> None:
+        config.check()  # `from_pretrained(..., fusion=...)` changes a config after it was built.
+        super().__init__(config)
+        # A tied table exists once, under one name, so there is nothing to tie again after loading.
+        self.embedding = nn.Embedding(config.vocab_size, config.d_model)
+        self.target_embedding: nn.Embedding | None = None
+        if not config.share_encoder_decoder_embeddings:
+            self.target_embedding = nn.Embedding(config.target_vocab_size, config.d_model)
+        self.lm_head: nn.Module | None = None
+        if not config.tie_word_embeddings:
+            self.lm_head = nn.Linear(config.d_model, config.target_vocab_size, bias=False)
+        self.logits_bias = nn.Parameter(torch.empty(config.target_vocab_size)) if config.logits_bias else None
+        self.encoder = Encoder(config)
+        self.decoder = Decoder(config)
+        for name, module in self.named_modules():
+            module.role = name.rpartition(".")[2]
+        self.post_init()
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        if isinstance(module, nn.Linear):
+            # A fusion starts out passing the language's own reading through unchanged.
+            if module.role == "fusion_v":
+                init.eye_(module.weight)
+            elif module.role in ("fusion_q", "partner_out"):
+                init.zeros_(module.weight)
+            else:
+                init.normal_(module.weight, std=(2 * module.in_features) ** -0.5)
+        elif isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=self.config.d_model**-0.5)
+        elif isinstance(module, nn.LayerNorm | nn.RMSNorm):
+            init.ones_(module.weight)
+        for name in ("bias", "logits_bias"):
+            if isinstance(bias := getattr(module, name, None), nn.Parameter):
+                init.zeros_(bias)
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.embedding
+
+    def set_input_embeddings(self, embedding: nn.Embedding) -> None:
+        self.embedding = embedding
+
+    @property
+    def output_weight(self) -> Tensor:
+        return (self.lm_head or self.target_embedding or self.embedding).weight  # type: ignore[return-value]
+
+    def embed_targets(self, ids: Tensor) -> Tensor:
+        return (self.target_embedding or self.embedding)(ids)
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        logits = self.lm_head(hidden) if self.lm_head else functional.linear(hidden, self.output_weight)
+        return logits if self.logits_bias is None else logits.add_(self.logits_bias)
+
+    def tags(self, language_ids: Tensor, position: str) -> Tensor:
+        """What the source or the decoder starts with: [batch, time, language], padded with IGNORED."""
+        config = self.config
+        if position != config.tag_position:
+            start = torch.full_like(language_ids, config.decoder_start_token_id)[:, None]
+            return start if position == "decoder" else start[:, :0]
+        tags = [config.tag(code) for code in config.codes]
+        width = max(map(len, tags))
+        table = language_ids.new_tensor([tag + [IGNORED] * (width - len(tag)) for tag in tags])
+        return table[language_ids].mT
+
+    def encode(
+        self, input_ids: Tensor, attention_mask: Tensor | None, language_ids: Tensor, wanted: Tensor
+    ) -> Memory:
+        """Encode sources, [batch, source], for the `wanted` ones of `language_ids`, [batch, language]."""
+        real = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
+        if not real.any(dim=1).all():
+            raise SyncMTError("A source has no tokens; even an empty text has an end-of-sentence token.")
+        ids = input_ids.masked_fill(~real, IGNORED)[:, :, None]
+        if self.config.tag_position == "source":
+            ids = ids.expand(-1, -1, language_ids.shape[1])
+            ids = torch.cat([self.tags(language_ids, "source"), ids], 1).masked_fill(
+                ~wanted[:, None], IGNORED
+            )
+        ids, real = close_gaps(ids, ids != IGNORED)
+        packing = Packing(real)
+        return self.decoder.remember(self.encoder(self.embedding(packing.pack(ids)), packing), packing)
+
+    def teacher_force(
+        self,
+        memory: Memory,
+        labels: Tensor,
+        language_ids: Tensor,
+        synchronous: Tensor,
+        given: Tensor,
+        stores: Sequence[Store] | None = None,
+        listen: bool = False,
+    ) -> tuple[Tensor, Tensor, Sight]:
+        """Run the decoder over whole translations, `labels` [batch, language, time].
+
+        Returns the hidden states [token, d_model], the label that each predicts, and the sight. A tag of
+        several tokens is fed but not predicted:
+
+            inputs   </s>     <de>  Guten  Tag
+            targets  IGNORED  Guten Tag    </s>
+        """
+        labels = labels.mT  # [batch, time, language]
+        present = (labels != IGNORED).any(dim=1, keepdim=True)
+        tags = self.tags(language_ids, "decoder").masked_fill(~present, IGNORED)
+        tokens = torch.cat([tags, labels], dim=1)
+        tokens, real = close_gaps(tokens, tokens != IGNORED)
+        packing = Packing(real[:, 1:])
+        times = torch.arange(real.shape[1] - 1, device=labels.device)[:, None].expand_as(packing.real)
+        targets = tokens[:, 1:].masked_fill(times + 1 < (tags != IGNORED).sum(dim=1, keepdim=True), IGNORED)
+        embeddings = self.embed_targets(packing.pack(tokens[:, :-1]))
+        sight = self.decoder.teacher_forced_sight(packing, synchronous, given, like=embeddings)
+        sight.listening = [] if listen else None
+        hidden = self.decoder(embeddings, packing.pack(times), sight, memory, stores)
+        return hidden, packing.pack(targets), sight
