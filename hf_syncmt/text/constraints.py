@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from hf_syncmt.model.rules import Hypotheses
 from hf_syncmt.text.placeholders import Role
 from hf_syncmt.text.tokens import TokenTable
 
@@ -57,9 +58,10 @@ class Constraint:
             self.mask_ids[index, : len(masks)] = [table.mask_ids[mask] for mask in masks]
             self.rules[index, : len(masks)] = mask_rules(roles)
 
-    def __call__(self, hypotheses: Any, log_probs: torch.Tensor) -> None:
+    def __call__(self, hypotheses: Hypotheses, log_probs: torch.Tensor) -> None:
         sentence = hypotheses.sentence.cpu().numpy()  # [hypothesis]
         tokens = hypotheses.tokens.cpu().numpy()  # [hypothesis, time]
+        steps_left = hypotheses.steps_left.cpu().numpy()  # [hypothesis]
         masked = self.mask_count[sentence].nonzero()[0]
         if len(masked):
             cells = (masked[:, None, None], self.mask_ids[sentence[masked]])
@@ -67,9 +69,10 @@ class Constraint:
         self._bar_markup(log_probs, sentence, tokens)
         self._bar_loops(log_probs, sentence, tokens)
         if len(masked):
-            steps_left = hypotheses.steps_left.cpu().numpy()[masked]
-            self._steer_masks(log_probs, masked, sentence[masked], tokens[masked], steps_left, mask_scores)
-        wordless = (~self.table.is_word[tokens].any(1)).nonzero()[0]
+            self._steer_masks(
+                log_probs, masked, sentence[masked], tokens[masked], steps_left[masked], mask_scores
+            )
+        wordless = (~self.table.is_word[tokens].any(1) & (steps_left > 1)).nonzero()[0]
         self._bar(log_probs, wordless, self.table.eos)
 
     def _bar_markup(self, log_probs: torch.Tensor, sentence: np.ndarray, tokens: np.ndarray) -> None:
@@ -98,8 +101,8 @@ class Constraint:
         period = time - time // 2 - earlier
         following = tokens[rows, time - period]
         copies = self.repeats[sentence[rows]]
-        in_number = (period == 1) & self.table.is_digit[following]
-        copies = np.where(in_number, np.maximum(copies, LONGEST_DIGIT_RUN), copies)
+        in_number = self.table.is_digit[following] & self.table.is_digit[tokens[rows, -1]]
+        copies = np.where(in_number, np.maximum(copies, LONGEST_DIGIT_RUN // period), copies)
         # With "a b a b a" written and two copies allowed, the last three tokens echo those two places back.
         echo = (copies - 1) * period + period // 2
         back = np.arange(1, min(echo.max(), time) + 1)
@@ -197,3 +200,16 @@ def allowed_repeats(text: str) -> int:
     text = text.casefold()
     runs = _REPEATED.finditer(text + "\n" + re.sub(r"\W+", "", text))
     return max((len(run[0]) // len(run[1]) for run in runs), default=2)
+
+
+def shorten_loops(translation: str, source: str) -> str:
+    """Cut back a loop that escaped the hook because its copies were spelt with different tokens."""
+
+    def shorten(run: re.Match[str]) -> str:
+        copies = allowed_repeats(source)
+        is_loop = (
+            len(run[1]) > 1 and len(run[0]) > len(run[1]) * (copies + 1) and any(map(str.isalpha, run[1]))
+        )
+        return run[1] * copies if is_loop else run[0]
+
+    return _REPEATED.sub(shorten, translation)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import regex
 
+from hf_syncmt.model import tokenization
 from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role, find_placeholders, placeholders_in
 
-MASKS = "".join(map(chr, range(0xFDD0, 0xFDE0)))
+MASKS = "".join(tokenization.MASKS)
 MASK = re.compile(f"([{MASKS}])")
 IN_WORD = regex.compile(WORD_CHARACTER)
 

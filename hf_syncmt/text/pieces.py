@@ -1,7 +1,6 @@
 """A sentence made ready for one model: masked, and cut into pieces that the model can take."""
 
 import unicodedata
-from collections.abc import Callable
 from typing import NamedTuple
 
 import regex
@@ -29,11 +28,8 @@ class Piece(NamedTuple):
 class PieceCutter:
     """Prepares the sentences of one source language."""
 
-    def __init__(
-        self, table: TokenTable, language: str, count_tokens: Callable[[str], int], limit: int
-    ) -> None:
+    def __init__(self, table: TokenTable, language: str, limit: int) -> None:
         self.table = table
-        self.count_tokens = count_tokens
         self.limit = limit
         script = script_of(language)
         names = "".join(rf"\p{{Script={name}}}" for name in _SCRIPTS.get(script, script).split())
@@ -69,7 +65,8 @@ class PieceCutter:
         return self._within(self._piece(passage, (0, 0)).source.text, self.limit)
 
     def _within(self, text: str, limit: int) -> bool:
-        return len(text) <= LONGEST_TOKEN * limit and self.count_tokens(text) <= limit
+        # A source also has an end token, and in some families a language token.
+        return len(text) <= LONGEST_TOKEN * limit and len(self.table.encode(text)) + 2 <= limit
 
     def _protect_unknown(self, sentence: Passage) -> Passage:
         """Make a placeholder of each word or sign that the model could not copy."""

@@ -74,7 +74,7 @@ class TokenTable:
     def fate(self, character: str) -> Fate:
         """What tokenising does to a character."""
         if character not in self._fates:
-            ids = self._encode(character)
+            ids = self.encode(character)
             decoded = self._backend.decode(ids).strip()
             if character in _PLAIN or _INVISIBLE.match(character):
                 fate = Fate.KEPT
@@ -85,7 +85,7 @@ class TokenTable:
             self._fates[character] = fate
         return self._fates[character]
 
-    def _encode(self, text: str) -> list[int]:
+    def encode(self, text: str) -> list[int]:
         return self._backend.encode(text, add_special_tokens=False).ids
 
     def readable(self, masked: str, masks: str) -> str:
@@ -93,7 +93,7 @@ class TokenTable:
         if self.has_masks:
             return masked
         for character in _PLAIN.keys() & set(masked):
-            if self._unknown in self._encode(character):
+            if self._unknown in self.encode(character):
                 masked = masked.replace(character, _PLAIN[character])
         spaced = re.sub(rf"(?<=[\w{MASKS}])(?=[{MASKS}])|(?<=[{MASKS}])(?=\w)", " ", masked)
         return MASK.sub(lambda found: masks[MASKS.index(found[0])], spaced)

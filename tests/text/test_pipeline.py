@@ -1,0 +1,216 @@
+"""The guarantees hold for any weights, so these tests use random ones."""
+
+import re
+from collections import Counter
+from xml.etree import ElementTree
+
+import pytest
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
+
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.tokenization import SyncMTTokenizer
+from hf_syncmt.text.arguments import MAX_CHARACTERS
+from hf_syncmt.text.masking import MASKS
+from hf_syncmt.text.pipeline import SyncTranslationPipeline
+from hf_syncmt.text.placeholders import placeholders_in
+from tests.tiny import TARGETS, tiny_model, tiny_tokenizer
+
+
+def make_pipeline(tokenizer=None, **settings):
+    model = tiny_model(**settings)
+    precision = "fp32" if type(model).tuner else "auto"
+    return SyncTranslationPipeline(model, tokenizer or tiny_tokenizer(), precision=precision, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def translate():
+    return make_pipeline(max_sentence_length=48)
+
+
+@pytest.fixture(scope="module")
+def converted():
+    """Like a pretrained model: no masks, no bytes, an unknown token and NFKC."""
+    special = ["<pad>", "</s>", "<2de>", "<2fr>", "<2ja>", "<unk>"]
+    letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.,!?'%$<>{}"
+    pieces = [*special, "▁", *letters, *("▁" + letter for letter in letters), "▁%s", "<b>"]
+    backend = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], unk_id=5))
+    backend.normalizer = normalizers.NFKC()
+    backend.pre_tokenizer, backend.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    backend.add_special_tokens(special)
+    tokenizer = SyncMTTokenizer(
+        tokenizer_object=backend, pad_token="<pad>", eos_token="</s>", unk_token="<unk>"
+    )
+    return make_pipeline(tokenizer, vocab_size=len(pieces) + 3, max_sentence_length=48)
+
+
+@pytest.fixture(params=["translate", "converted"])
+def either(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def searches(translate, monkeypatch):
+    """The sources and given translations that reach the search."""
+    seen = []
+    search = translate.search
+
+    def spy(sources, targets, **options):
+        for ids, given in zip(sources, options["given_ids"], strict=True):
+            guides = {code: translate.tokenizer.decode(row) for code, row in given.items()}
+            seen.append((translate.tokenizer.decode(ids, skip_special_tokens=True), guides))
+        return search(sources, targets, **options)
+
+    monkeypatch.setattr(translate, "search", spy)
+    return seen
+
+
+SHORT = {"max_new_tokens": 6}
+MARKED = [
+    "<b>{user}</b> moved %(n)d files to %s",
+    "Use %1, %1$s, %PRODUCTNAME, $(ARG1), ${x} or {{ x }} at https://a.org/b?c=1 or me@a.org with `ls -l`.",
+    "Copy %s to %d of <i>my %f</i> and <b>your <u>own %x</u> {} one</b> now",
+    "<b>Stop here. Now %s go</b> on. And <i>so. On</i> it goes.",
+    "Saved 👩🏽‍🔧. Add 5 m².",
+    " and ".join(f"{{a{n}}}" for n in range(20)),
+    f"Keep {MASKS[1]} and {MASKS[0]} by %s",
+    "50% of a < b & $5 for %d",
+]
+
+
+@pytest.mark.parametrize("options", [{"num_beams": 3}, {"max_new_tokens": 1}, {"forced_eos_token_id": 1}])
+def test_placeholders_survive(either, options):
+    for text, result in zip(MARKED, either(MARKED, **options), strict=True):
+        for translation in result["translation"].values():
+            assert translation != text or "max_new_tokens" in options
+            kept = [found for found in placeholders_in(text) if found.isascii()]
+            assert Counter(found for found in placeholders_in(translation) if found.isascii()) == Counter(
+                kept
+            )
+            assert all(
+                translation.count(found) == 1 for found in placeholders_in(text) if not found.isascii()
+            )
+            unnumbered = re.compile(r"%[sdfx]\b|\{\}")
+            assert unnumbered.findall(translation) == unnumbered.findall(text)
+            if "</" in text:
+                assert ElementTree.fromstring(f"<r>{translation}</r>").find("b") is not None
+
+
+def test_nothing_is_invented_and_nothing_loops(either):
+    for result in either(["Archive", "Open the file.", "Close"], num_beams=2):
+        for translation in result["translation"].values():
+            assert any(map(str.isalnum, translation))
+            assert not re.search(rf"[%$<>{{}}&\\\n\r\ufffd{MASKS}]|(\D{{2,}}?)\1{{3}}", translation)
+
+
+def test_what_the_vocabulary_would_lose_survives(converted):
+    for translation in converted("Zoë paid € in 東 for №7")[0]["translation"].values():
+        assert all(translation.count(word) == 1 for word in ("Zoë", "€", "東", "№"))
+
+
+def test_layout_is_kept_and_equal_sentences_are_searched_once(translate, searches):
+    texts = ["  Open %1.\r\n\r\n- Close. Open %2.\t", "Open %1.", "Close.", "Open %2."]
+    whole, first, second, third = (
+        row["translation_text"] for row in translate(texts, tgt_lang="de", **SHORT)
+    )
+    assert whole == f"  {first}\r\n\r\n- {second} {third}\t"
+    assert sorted(source for source, _ in searches) == ["Close.", f"Open {MASKS[0]}."]
+
+
+def test_text_without_words_comes_back_as_it_came(translate):
+    texts = ["", "  ", "\n", "---", "https://a.org/x", "%s", "42"]
+    assert translate(texts) == [
+        {"translation": dict.fromkeys(TARGETS, text), "warnings": {}} for text in texts
+    ]
+    assert translate([]) == []
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [[f"w{n} " for n in range(1500)], [f"を{n}開" for n in range(200)], [f"a{n}" for n in range(200)]],
+)
+def test_a_long_sentence_reaches_the_model_whole(translate, searches, parts):
+    translate("".join(parts), tgt_lang="de", max_new_tokens=2)
+    sources = [source for source, _ in searches]
+    assert "".join(sources).replace(" ", "") == "".join(parts).replace(" ", "")
+    assert max(map(len, translate.tokenizer(sources)["input_ids"])) <= 48
+
+
+def test_batch_mates_change_nothing(translate):
+    texts = ["Open", "Save 50% of <b>the</b> file to %s?", "Close the window.", "Print"]
+    given = [{}, {"fr": "Garder <b>le</b> %s"}, {"de": "Zu."}, {"de": "Druck", "ja": "印刷"}]
+    options = {"tgt_lang": ["de", "fr"], "num_beams": 2}
+    alone = [translate(text, given=row, **options)[0] for text, row in zip(texts, given, strict=True)]
+    assert translate(texts, given=given, **options) == alone
+
+
+def test_a_given_translation_is_split_and_masked_like_its_source(translate, searches):
+    given = {"fr": "Vers %2 de %1. Fermez.", "ja": "一文だけ。", "fi": "Yksi. Kaksi."}
+    [result] = translate("From %1 to %2. Close.", tgt_lang=["de", "FR", "fi"], given=given, **SHORT)
+    assert [result["translation"][code] for code in ("FR", "fi")] == [given["fr"], given["fi"]]
+    assert [guides for _, guides in searches] == [
+        {"fr": f"Vers {MASKS[1]} de {MASKS[0]}."},
+        {"fr": "Fermez."},
+    ]
+
+
+def test_another_regions_given_translation_is_not_passed_off(translate):
+    [result] = translate("Open", tgt_lang="fr_CA", given={"fr_FR": "Ouvrir"}, **SHORT)
+    assert result["translation_text"] != "Ouvrir"
+
+
+def test_glossary_terms_are_used_and_other_languages_are_left_alone(either):
+    glossary = {"file": {"de": "Akte", "ja": "書類"}, "file name": {"de": "Aktenname"}}
+    text = "Give %s file a file name"
+    [result] = either(text, glossary=glossary)
+    assert [
+        len(re.findall(rf"\b{term}\b", result["translation"]["de"])) for term in ("Akte", "Aktenname")
+    ] == [1, 1]
+    assert result["translation"]["ja"].count("書類") == 2
+    assert result["translation"]["fr"] == either(text)[0]["translation"]["fr"]
+    assert "missed term" not in str(result["warnings"])
+
+
+def test_a_glossary_file(translate, tmp_path):
+    (tmp_path / "terms.csv").write_text("en,fr\nfile,dossier\n")
+    assert (
+        translate("File", tgt_lang="fr", glossary=tmp_path / "terms.csv")[0]["translation_text"] == "Dossier"
+    )
+
+
+def test_warnings():
+    translate = make_pipeline(directions={"en": ["de"]})
+    [result] = translate("Print 31415 pages", tgt_lang=["de", "fr"], min_new_tokens=4, max_new_tokens=4)
+    kinds = {code: [note.partition(":")[0] for note in notes] for code, notes in result["warnings"].items()}
+    assert kinds["de"] == ["number changed", "length limit", "low confidence"]
+    assert kinds["fr"] == [*kinds["de"], "zero-shot"]
+
+
+def test_generators_and_datasets_are_inputs(translate):
+    texts = ["Open", "Close"]
+    expected = translate(texts, **SHORT)
+    assert translate((text for text in texts), **SHORT) == expected
+    dataset = pytest.importorskip("datasets").Dataset.from_dict({"text": texts, "id": [1, 2]})
+    assert translate(dataset, **SHORT) == translate(dataset["text"], **SHORT) == expected
+
+
+@pytest.mark.parametrize(
+    ("inputs", "options", "message"),
+    [
+        (None, {}, "not NoneType"),
+        (b"Open", {}, "not bytes"),
+        (["Open", 3], {}, "text 2 is int"),
+        ([{"en": "a", "de": "b"}], {}, "columns en, de"),
+        pytest.param("a" * (MAX_CHARACTERS + 1), {}, "1,000,001 characters", id="too long"),
+        ("Open", {"tgt_lang": "ko"}, "choose from de, fr, ja"),
+        ("Open", {"tgt_lang": []}, "tgt_lang must be"),
+        ("Open", {"src_lang": "de"}, "choose from en"),
+        (["a", "b"], {"given": {"de": "x"}}, "got 1 for 2"),
+        ("Open", {"given": {"de": 1}}, "in de is int"),
+        ("Open", {"glossary": "absent.csv"}, "no such glossary"),
+        ("Open", {"max_new_tokens": 0}, "positive"),
+        ("Open", {"beams": 2}, "option beams"),
+    ],
+)
+def test_bad_input_is_refused(translate, inputs, options, message):
+    with pytest.raises(SyncMTError, match=message):
+        translate(inputs, **options)
