@@ -100,7 +100,9 @@ class Catalog(Document):
         forms = [pieces[1]] * rule.count
         # "One file" will not do for a form that also serves 21: that one needs the plural's "%d".
         in_singular, in_plural = (sorted(directives(f"{PRINTF}|{BRACES}", text)) for text in unit.pieces)
-        if rule.singular is not None and (rule.only_one or in_singular == in_plural):
+        # Nor will it ever do for Python's `%`, which insists on using every unnamed argument.
+        needs_all = "python-format" in entry.flags and any(re.match(r"%[^(]", each) for each in in_plural)
+        if rule.singular is not None and (in_singular == in_plural or (rule.only_one and not needs_all)):
             forms[rule.singular] = pieces[0]
         return FORM_BREAK.join(forms)
 
@@ -124,7 +126,9 @@ class Catalog(Document):
         base = (own[0] if own else self).catalog
         catalog = polib.POFile(wrapwidth=0)  # polib's wrapping cuts comments and can split an escape.
         catalog.header = base.header
-        catalog.metadata = {"Project-Id-Version": self.path.stem, **base.metadata}
+        catalog.metadata = dict(base.metadata)
+        if catalog.metadata.get("Project-Id-Version", "PACKAGE VERSION") == "PACKAGE VERSION":
+            catalog.metadata["Project-Id-Version"] = self.path.stem
         credits = {
             "PO-Revision-Date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M%z"),
             "Last-Translator": "Automatically generated",

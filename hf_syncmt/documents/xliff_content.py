@@ -53,7 +53,7 @@ def to_value(parts: Sequence[str | Code]) -> str:
         parent = stack[-1]
         if isinstance(part, str):
             append_text(parent, part)
-        elif not isinstance(part.pair, Element):  # An element that is copied whole.
+        elif not etree.iselement(part.pair):  # An element that is copied whole.
             parent.append(copy.deepcopy(part.content))
             parent[-1].tail = None
         elif part.kind == "open":

@@ -109,6 +109,16 @@ def test_each_plural_form_translates_the_right_source(desk, language, files, pag
     assert_compiles(desk.out / f"demo.{language}.po", "--use-fuzzy")
 
 
+@pytest.mark.parametrize(
+    ("flag", "number"), [("python", "%d"), ("python", "%(n)d"), ("python-brace", "{n}"), ("qt-plural", "%n")]
+)
+def test_a_singular_without_its_number_compiles(desk, flag, number):
+    entry = f'#, {flag}-format\nmsgid "One"\nmsgid_plural "{number} all"\nmsgstr[0] ""\nmsgstr[1] ""\n'
+    for path in desk.run("app.pot", entry, to="de,fr,ja,ru").outputs.values():
+        assert f"{number} ALL" in path.read_text(encoding="utf-8")
+        assert_compiles(path, "--use-fuzzy")
+
+
 def test_every_language_has_a_rule():
     assert all(usual_rule(code).count >= 1 for code in [*PLURALS, "tlh"])
     assert usual_rule("ar").singular == 1

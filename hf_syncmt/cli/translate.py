@@ -1,0 +1,172 @@
+"""`syncmt translate`: texts, a stream or a file, into many languages."""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hf_syncmt.cli import options
+from hf_syncmt.cli.console import err
+from hf_syncmt.cli.printing import Warnings, print_translations, progress_bar
+from hf_syncmt.documents.base import Document
+from hf_syncmt.documents.job import Job, survey
+from hf_syncmt.documents.opening import format_named, open_document
+from hf_syncmt.documents.plain import PlainText
+from hf_syncmt.documents.streams import Texts, recognise, stream_lines
+from hf_syncmt.documents.tables import JsonLines, Table
+from hf_syncmt.documents.translator import Translator
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.glossary import read_glossary
+from hf_syncmt.text.languages import resolve_language
+
+WARNINGS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
+STARTER_NOTE = (
+    "note: the starter is a small model for software text; for general text, use --model facebook/m2m100_418M"
+)
+
+
+class Format(StrEnum):
+    text = "text"
+    jsonl = "jsonl"
+
+
+def translate(
+    texts: Annotated[list[str] | None, typer.Argument(metavar="[TEXT]...", help="What to translate.")] = None,
+    input_: Annotated[
+        str | None, typer.Option("--input", "-i", metavar="FILE", help="A file, or - for standard input.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="Write one file per language here.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="CODE", help="The source language.", show_default="the file's or model's"
+        ),
+    ] = None,
+    to: Annotated[
+        list[str] | None, typer.Option(metavar="CODES", help="Targets, as de,ja.", show_default="all")
+    ] = None,
+    model: options.Model = None,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE=TEXT", help="An approved translation of TEXT, to guide the rest."),
+    ] = None,
+    glossary: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of terms, with a column per language.")
+    ] = None,
+    format_: Annotated[Format, typer.Option("--format", help="What is printed.")] = Format.text,
+    input_format: Annotated[
+        str | None,
+        typer.Option(help="txt, po, xliff, json, srt, vtt, jsonl, tsv or csv.", show_default="by the suffix"),
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if there are warnings.")] = False,
+    retranslate: Annotated[
+        bool, typer.Option("--retranslate", help="Redo the machine's earlier work in DIR. People's stays.")
+    ] = False,
+    beams: options.Beams = None,
+    length_penalty: options.LengthPenalty = None,
+    partner: options.Partner = None,
+    device: options.Device = None,
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
+    batch_size: options.BatchSize = None,
+) -> None:
+    """Translate texts or a file into many languages at once."""
+    targets, approved = parse_targets(to), parse_given(given, texts, output)
+    terms = read_glossary(glossary) if glossary else None
+    with ExitStack() as cleanup:
+        document = open_input(texts, input_, input_format, approved, cleanup if output else None)
+        check_destination(document, output, format_)
+        if model is None:
+            err.print(STARTER_NOTE)
+        pipeline = options.open_pipeline(model, device, precision, threads)
+        search = options.search_options(beams, length_penalty, partner, batch_size)
+        translator = Translator(pipeline, document, source, targets, terms, search)
+        for language in approved:
+            resolve_language(language, translator.config.languages)
+        warnings = Warnings()
+        if output:
+            write_files(translator, output, retranslate, warnings)
+        else:
+            total = survey(document)[0] if document.stream is None else None
+            if input_ == "-" and sys.stdin.isatty():
+                translator.window = 1  # Someone is typing, and waits for each answer.
+            print_translations(translator, format_ is Format.jsonl, warnings, total)
+    if strict and warnings.count:
+        raise typer.Exit(WARNINGS_EXIT_CODE)
+
+
+def parse_targets(lists: list[str] | None) -> list[str] | None:
+    targets = [code for each in lists or [] for code in each.replace(",", " ").split()]
+    if lists and not targets:
+        raise SyncMTError("--to names no language")
+    return targets or None
+
+
+def parse_given(pairs: list[str] | None, texts: list[str] | None, output: Path | None) -> dict[str, str]:
+    if pairs and (len(texts or []) != 1 or output):
+        raise SyncMTError("--given goes with one TEXT and no --output; for more, fill the cells of a table")
+    given: dict[str, str] = {}
+    for code, _, text in (pair.partition("=") for pair in pairs or []):
+        if not text.strip() or code in given:
+            raise SyncMTError(f"--given takes CODE=TEXT, once for each language; check {code!r}")
+        given[code] = text
+    return given
+
+
+def open_input(
+    texts: list[str] | None,
+    name: str | None,
+    kind: str | None,
+    given: dict[str, str],
+    spool: ExitStack | None,
+) -> Document:
+    """With `spool`, the document can be read more than once, until that stack is closed."""
+    if bool(texts) == (name is not None):
+        raise SyncMTError("give either TEXT or --input FILE (--input - reads standard input)")
+    if texts:
+        if any("\ud800" <= character <= "\udfff" for text in [*texts, *given.values()] for character in text):
+            raise SyncMTError("the arguments are not UTF-8 text")
+        return spooled(iter(texts), "text.txt", spool) if spool else Texts(texts, given)
+    if name != "-":
+        return open_document(Path(name or ""), kind)
+    lines = stream_lines(sys.stdin.buffer, "stdin")
+    if kind is None:
+        kind, lines = recognise(lines)
+    reader = format_named(kind)
+    if spool:
+        return spooled(lines, f"stdin.{kind}", spool)
+    if not issubclass(reader, PlainText | Table):
+        raise SyncMTError(f"{kind} gives one file per language; add --output DIR")
+    return reader(Path("stdin"), lines)
+
+
+def spooled(lines: Iterator[str], name: str, cleanup: ExitStack) -> Document:
+    path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), name)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(line + "\n" for line in lines)
+    return open_document(path)
+
+
+def check_destination(document: Document, output: Path | None, format_: Format) -> None:
+    if output is None and not isinstance(document, PlainText | Table):
+        raise SyncMTError(f"{document.path} gives one file per language; add --output DIR")
+    if output and format_ is Format.jsonl and not isinstance(document, JsonLines):
+        raise SyncMTError("--format is for what is printed; files under --output keep the input's format")
+
+
+def write_files(translator: Translator, folder: Path, retranslate: bool, warnings: Warnings) -> None:
+    with progress_bar(translator.document.path.name) as show:
+        summary = Job(translator, folder, retranslate, warnings.add, show).run()
+    for path in dict.fromkeys(summary.outputs.values()):
+        print(path)
+    err.print(
+        f"{summary.translated} translated, {summary.reused} reused, {summary.kept} by people kept, "
+        f"{warnings.count} warning{'s' * (warnings.count != 1)}"
+    )
