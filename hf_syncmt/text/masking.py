@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import regex
@@ -118,6 +119,24 @@ def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
     return result
 
 
+def fill_empty_tags(translation: str, slots: Sequence[Slot]) -> tuple[str, list[str]]:
+    """Put each pair of tags that came out empty round the nearest word, so that a link can be clicked.
+
+    Also returns the opening tags of those pairs.
+    """
+    empty = []
+    for index, (first, second) in enumerate(pairwise(slots)):
+        opening, closing = MASKS[index : index + 2]
+        pair = f" ?{opening} ?{closing}"
+        if (first.role, second.role) == (Role.OPEN, Role.CLOSE) and re.search(pair, translation):
+            empty.append(first.text)
+            # The word lies beside the pair with no mask between them, so the tags still nest.
+            gap, word = rf"([^\w{MASKS}]*+)", r"(?<!\w)(\w++)"
+            translation = regex.sub(word + gap + pair, rf"{opening}\1{closing}\2", translation)
+            translation = regex.sub(pair + gap + word, rf"\1{opening}\2{closing}", translation)
+    return translation, empty
+
+
 def _tighten(translation: str, source: str, slots: Sequence[Slot]) -> str:
     """Move out the spaces that a model leaves inside tags which hug their words in the source."""
     opening = closing = ""
@@ -142,7 +161,7 @@ def would_fuse(left: str, right: str) -> bool:
     together = placeholders_in(left + right)
     # Symbols that run together are still the same symbols, and a link is whole only once it is joined.
     return together != apart and any(
-        text[0].isascii() and text[0] not in "![]{}`" for text in {*together} ^ {*apart}
+        text[0].isascii() and text[0] not in "![]`" for text in {*together} ^ {*apart}
     )
 
 

@@ -60,7 +60,8 @@ class SyncTranslationPipeline(SentencePipeline):
         source = resolve_language(src_lang, config.source_languages) if src_lang else config.default_source
         targets = config.targets(source) if tgt_lang is None else read_targets(tgt_lang)
         rows = read_given(given, len(texts))
-        codes = self._resolve(targets, rows)
+        filled = [row for text, row in zip(texts, rows, strict=True) if text.strip()]
+        codes = self._resolve(targets, filled or rows or [{}])
         if not src_lang and set(codes.values()) == {source}:
             raise SyncMTError(f"the text is taken to be in {source} already; name its source language")
         plans = [self._plan(text, source, targets, codes, row) for text, row in zip(texts, rows, strict=True)]
@@ -84,17 +85,17 @@ class SyncTranslationPipeline(SentencePipeline):
         return max(len(self.model.config.tag(code)) for code in self.model.config.languages)
 
     def _resolve(self, targets: list[str], rows: list[dict[str, str]]) -> dict[str, str]:
-        """The model's code for each target. It need not know one that is given for every text."""
+        """The model's code for each target. It need not know one that is given for every text that is not blank."""
         return {
             target: resolve_language(target, self.model.config.codes)
             for target in targets
-            if any(_given_in(target, row) is None for row in rows or [{}])
+            if any(_given_in(target, row) is None for row in rows)
         }
 
     def _plan(
         self, text: str, source: str, targets: list[str], codes: dict[str, str], given: dict[str, str]
     ) -> Plan:
-        ready = {target: text for target in targets if codes.get(target) == source}
+        ready = {target: text for target in targets if codes.get(target) == source or not text.strip()}
         ready |= {target: known for target in targets if (known := _given_in(target, given)) is not None}
         wanted = tuple(target for target in targets if target not in ready)
         if not wanted:

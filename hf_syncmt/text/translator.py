@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hf_syncmt.text.constraints import Source, shorten_loops
 from hf_syncmt.text.glossary import Glossary, capitalise_term, insert_terms, missed_terms
-from hf_syncmt.text.masking import MASK, unmask
+from hf_syncmt.text.masking import MASK, fill_empty_tags, unmask
 from hf_syncmt.text.numbers import changed_numbers
 from hf_syncmt.text.pieces import Piece, PieceCutter
 from hf_syncmt.text.sentences import Passage, join
@@ -137,5 +137,6 @@ def _restore(piece: Piece, output: Output) -> Translation:
         warnings.append("length limit: the translation may be incomplete")
     if output.log_prob < LOW_CONFIDENCE:
         warnings.append("low confidence")
-    text = shorten_loops(output.text, piece.source.text)
+    text, empty = fill_empty_tags(shorten_loops(output.text, piece.source.text), piece.slots)
+    warnings += [f"tags misplaced: {tag}" for tag in empty]
     return Translation(unmask(text, piece.text, piece.slots), warnings)

@@ -153,6 +153,11 @@ def test_a_given_translation_is_split_and_masked_like_its_source(translate, sear
     ]
 
 
+def test_a_language_that_the_model_lacks_passes_through_if_it_is_given(translate):
+    results = translate(["Open", ""], tgt_lang="fi", given=[{"fi": "Avaa"}, {}])
+    assert [result["translation_text"] for result in results] == ["Avaa", ""]
+
+
 def test_another_regions_given_translation_is_not_passed_off(translate):
     [result] = translate("Open", tgt_lang="fr_CA", given={"fr_FR": "Ouvrir"}, **SHORT)
     assert result["translation_text"] != "Ouvrir"

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from hf_syncmt.text.masking import MASKS, find_slots, put_masks, unmask
+from hf_syncmt.text.masking import MASKS, fill_empty_tags, find_slots, put_masks, unmask
 from hf_syncmt.text.placeholders import Role, find_placeholders, placeholders_in
 
 SPACELESS = r"""
@@ -82,6 +82,15 @@ def test_slots(text, expected):
 def test_unmasking_neither_damages_nor_invents(source, translation, expected):
     slots = find_slots(source, find_placeholders(source))
     assert unmask(translation.translate(str.maketrans("ⒶⒷⒸⒹ", MASKS[:4])), source, slots) == expected
+
+
+@pytest.mark.parametrize(
+    ("translation", "expected"),
+    [("Klicke hier. {0}{1}", "Klicke {0}hier{1}."), ("{0} {1} Hier", " {0}Hier{1}")],
+)
+def test_empty_tags_get_the_nearest_word(translation, expected):
+    slots = find_slots("<a>Here</a>", find_placeholders("<a>Here</a>"))
+    assert fill_empty_tags(translation.format(*MASKS), slots) == (expected.format(*MASKS), ["<a>"])
 
 
 def test_unmasking_undoes_masking_on_real_strings(shared):
