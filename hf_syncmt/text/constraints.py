@@ -47,13 +47,13 @@ class Constraint:
         for index, source in enumerate(sources):
             if present := signs.intersection(source.text):
                 self.signs_allowed[index] = [needed <= present for needed in table.signs.values()]
-        self.has_signs = self.signs_allowed.any(1)
+        self.has_signs = np.asarray(self.signs_allowed.any(1))
 
         self.mask_count = np.array([len(source.masks) for source in sources])
         shape = (len(sources), self.mask_count.max())
         self.mask_ids = np.full((*shape, 2), table.forbidden[0])  # [sentence, mask, form]
         self.rules = np.zeros((*shape, 4), dtype=np.int64)  # [sentence, mask, field of Rule]
-        for index in self.mask_count.nonzero()[0]:
+        for index in self.mask_count.nonzero()[0].tolist():
             _, masks, roles = sources[index]
             self.mask_ids[index, : len(masks)] = [table.mask_ids[mask] for mask in masks]
             self.rules[index, : len(masks)] = mask_rules(roles)

@@ -126,12 +126,12 @@ def fill_empty_tags(translation: str, slots: Sequence[Slot]) -> tuple[str, list[
     """
     empty = []
     for index, (first, second) in enumerate(pairwise(slots)):
-        opening, closing = MASKS[index : index + 2]
+        opening, closing = MASKS[index], MASKS[index + 1]
         pair = f" ?{opening} ?{closing}"
         if (first.role, second.role) == (Role.OPEN, Role.CLOSE) and re.search(pair, translation):
             empty.append(first.text)
             # The word lies beside the pair with no mask between them, so the tags still nest.
-            gap, word = rf"([^\w{MASKS}]*+)", r"(?<!\w)(\w++)"
+            gap, word = rf"([^\w{MASKS}]*?)", r"(?<!\w)(\w++)"
             translation = regex.sub(word + gap + pair, rf"{opening}\1{closing}\2", translation)
             translation = regex.sub(pair + gap + word, rf"\1{opening}\2{closing}", translation)
     return translation, empty

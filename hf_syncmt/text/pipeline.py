@@ -85,7 +85,7 @@ class SyncTranslationPipeline(SentencePipeline):
         return max(len(self.model.config.tag(code)) for code in self.model.config.languages)
 
     def _resolve(self, targets: list[str], rows: list[dict[str, str]]) -> dict[str, str]:
-        """The model's code for each target. It need not know one that is given for every text that is not blank."""
+        """The model's code for each target. It need not know one that every row has given."""
         return {
             target: resolve_language(target, self.model.config.codes)
             for target in targets
@@ -133,7 +133,7 @@ class SyncTranslationPipeline(SentencePipeline):
         for request in requests:
             languages = frozenset([*request.targets, *(code for code, _ in request.given if code in written)])
             groups.setdefault(languages, []).append(request)
-        outputs = {}
+        outputs: dict[Request, dict[str, Output]] = {}
         for languages, group in groups.items():
             outputs.update(
                 zip(group, self._search_group(group, source, sorted(languages), **options), strict=True)
