@@ -1,0 +1,113 @@
+"""Writing a converted model as a checkpoint, with its record and card."""
+
+import re
+import shutil
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.convert.pretrained import convert_pretrained, read_config
+from hf_syncmt.convert.trimming import Texts
+from hf_syncmt.hub.card import write_card
+from hf_syncmt.hub.record import RECORD_NAME, RunRecord
+from hf_syncmt.model import checkpoint
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.languages import matching_languages
+
+if TYPE_CHECKING:
+    from datasets import Dataset
+
+CHECKPOINT_FILE = re.compile(
+    r"(generation_|tokenizer_)?config\.json|(target_)?tokenizer\.json|model.*\.safetensors(\.index\.json)?"
+    r"|run_record\.json|README\.md|__pycache__"
+)
+
+
+def save_converted(
+    name: str | Path,
+    output: str | Path,
+    languages: Sequence[str] | None = None,
+    data: Sequence[str | Path] = (),
+    overwrite: bool = False,
+) -> RunRecord:
+    """Convert the model `name` into the folder `output`. `data` is a corpus to trim the vocabulary to."""
+    output = Path(output).expanduser().resolve()
+    _check_output(output, overwrite)
+    base = read_config(str(name))
+    texts = read_texts(data, languages) if data else None
+    languages = languages or list(texts or {})
+    model, tokenizer = convert_pretrained(name, languages, texts)
+    record = RunRecord.for_model(model, output.name, base=name)
+    record.notes.append("The base model's weights were converted without further training.")
+    if languages:
+        basis = "a corpus in these languages uses" if texts else "the scripts of these languages need"
+        record.notes.append(
+            f"The vocabulary was trimmed from {base.vocab_size:,} to {model.config.vocab_size:,} tokens: "
+            f"what {basis}. Output can differ from the base model's."
+        )
+    with _replacing(output, overwrite) as draft:
+        model.save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
+        write_card(draft, record)
+    return record
+
+
+def _check_output(output: Path, overwrite: bool) -> None:
+    if output.is_file():
+        raise SyncMTError(f"{output} is a file; name a folder to write.")
+    names = {path.name for path in output.glob("*")}
+    if not names:
+        return
+    if RECORD_NAME not in names or (record := RunRecord.load(output)).steps or not record.base:
+        raise SyncMTError(f"{output} is not empty and holds no converted model; name another folder.")
+    code = {path.name for path in Path(checkpoint.__file__).parent.glob("*.py")}
+    if others := [name for name in names - code if not CHECKPOINT_FILE.fullmatch(name)]:
+        raise SyncMTError(f"{output} holds {min(others)}, which is not part of a model; name another folder.")
+    if not overwrite:
+        raise SyncMTError(f"{output} holds a converted model; give --overwrite to replace it.")
+
+
+@contextmanager
+def _replacing(output: Path, overwrite: bool) -> Iterator[Path]:
+    """An earlier conversion steps aside only once the new one is whole, and comes back on a failure."""
+    earlier = output.with_name(f".replaced-{uuid.uuid4().hex}")
+    try:
+        with atomic_path(output) as draft:
+            yield draft
+            _check_output(output, overwrite)  # A download takes long enough for the folder to change.
+            if output.exists():
+                output.rename(earlier)
+    finally:
+        if earlier.exists() and output.exists():
+            shutil.rmtree(earlier)
+        elif earlier.exists():
+            earlier.rename(output)
+
+
+@dataclass
+class _Column:
+    """One language of a corpus, read afresh from disk by each pass."""
+
+    splits: list["Dataset"]
+    language: str
+
+    def __iter__(self) -> Iterator[Any]:
+        for split in self.splits:
+            for batch in split.select_columns(self.language).iter(1000):
+                yield from batch[self.language]
+
+
+def read_texts(data: Sequence[str | Path], languages: Sequence[str] | None) -> Texts:
+    """A corpus as sample texts to trim a vocabulary to."""
+    from hf_syncmt.corpus.loading import load_corpus
+
+    corpus = load_corpus(data)
+    if languages and not any(matching_languages(code, tuple(corpus.languages)) for code in languages):
+        raise SyncMTError(f"The data has none of these languages; it has {', '.join(corpus.languages)}.")
+    # Trimming to the test split as well would flatter the scores on it.
+    splits = [rows for split, rows in corpus.splits.items() if split != "test"] or [*corpus.splits.values()]
+    return {code: _Column(splits, code) for code in corpus.languages}

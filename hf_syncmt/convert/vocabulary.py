@@ -1,0 +1,138 @@
+"""A pretrained vocabulary in a form that can be edited: read from `tokenizers` or from SentencePiece."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
+from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
+
+# The score, per character, of a piece that only the other side's SentencePiece model has. Such a piece must
+# decode, but is chosen only for characters that this side cannot spell.
+FOREIGN = -1e4
+LETTER_EDGE = re.compile(r"(?<=[^\W_])(?=[\W_])")
+
+
+@dataclass
+class Vocabulary:
+    pieces: list[str]  # By id.
+    scores: dict[str, float] | None  # For a unigram model.
+    merges: list[tuple[str, str]]  # For byte-pair encoding, first to last.
+    unknown: str
+    special: set[str]
+    added: list[AddedToken]  # Words that a fine-tuner added, which are matched before anything else.
+    stages: Tokenizer  # Holds the normaliser, pre-tokenizer and decoder.
+    byte_fallback: bool = False
+
+    @classmethod
+    def from_backend(cls, backend: Tokenizer, unknown: str) -> Self:
+        model = json.loads(backend.to_str())["model"]
+        added = backend.get_added_tokens_decoder().values()
+        pieces, gaps = _by_id(backend.get_vocab())
+        stages = Tokenizer(models.BPE())
+        for stage in ("normalizer", "pre_tokenizer", "decoder"):
+            setattr(stages, stage, getattr(backend, stage))
+        return cls(
+            pieces,
+            scores=dict(model["vocab"]) if model["type"] == "Unigram" else None,
+            merges=[tuple(pair) for pair in model.get("merges", [])],
+            unknown=unknown,
+            special={unknown, *gaps, *(token.content for token in added if token.special)},
+            added=[token for token in added if not token.special],
+            stages=stages,
+            byte_fallback=model["byte_fallback"],
+        )
+
+    @classmethod
+    def from_sentencepiece(
+        cls, processor: SentencePieceProcessor, ids: Mapping[str, int], unknown: str
+    ) -> Self:
+        """M2M100 and Marian cut text with SentencePiece, but number the pieces their own way."""
+        proto = ModelProto.FromString(processor.serialized_model_proto())
+        pieces, gaps = _by_id(ids)
+        scores = {piece.piece: piece.score for piece in proto.pieces if piece.piece in ids}
+        vocabulary = cls(
+            pieces, None, [], unknown, {unknown, *gaps}, [], _stages(proto), proto.trainer_spec.byte_fallback
+        )
+        if proto.trainer_spec.model_type == TrainerSpec.BPE:
+            return replace(vocabulary, merges=_merges(scores))
+        return replace(vocabulary, scores={piece: FOREIGN * len(piece) + 1 for piece in pieces} | scores)
+
+    def only(self, ids: Sequence[int]) -> Self:
+        """With just these pieces, numbered in this order."""
+        pieces = [self.pieces[index] for index in ids]
+        kept = set(pieces)
+        return replace(
+            self,
+            pieces=pieces,
+            merges=[(left, right) for left, right in self.merges if {left, right, left + right} <= kept],
+            special=self.special & kept,
+            added=[token for token in self.added if token.content in kept],
+        )
+
+    def backend(self) -> Tokenizer:
+        backend = Tokenizer(self._model())
+        backend.normalizer, backend.decoder = self.stages.normalizer, self.stages.decoder
+        backend.pre_tokenizer = pre_tokenizers.Sequence([self.stages.pre_tokenizer, _guard(self.special)])
+        backend.add_special_tokens([piece for piece in self.pieces if piece in self.special])
+        backend.add_tokens([token for token in self.added if token.content not in self.special])
+        backend.encode_special_tokens = True
+        return backend
+
+    def _model(self) -> models.Model:
+        if self.scores is not None:
+            scored = [(piece, self.scores.get(piece, 0.0)) for piece in self.pieces]
+            return models.Unigram(scored, self.pieces.index(self.unknown), self.byte_fallback)
+        ids = {piece: index for index, piece in enumerate(self.pieces)}
+        return models.BPE(
+            ids, self.merges, unk_token=self.unknown, fuse_unk=True, byte_fallback=self.byte_fallback
+        )
+
+
+def _by_id(ids: Mapping[str, int]) -> tuple[list[str], set[str]]:
+    """The pieces in order, and the names that were made up for ids that have none."""
+    named = {index: piece for piece, index in ids.items()}
+    gaps = {index: f"<unused_{index}>" for index in range(max(named)) if index not in named}
+    return [piece for _, piece in sorted((named | gaps).items())], set(gaps.values())
+
+
+def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:
+    """SentencePiece joins the two neighbours that make the best-scored piece, wherever their seam is."""
+    return [
+        (piece[:seam], piece[seam:])
+        for piece in sorted(scores, key=lambda piece: -scores[piece])
+        for seam in range(1, len(piece))
+        if piece[:seam] in scores and piece[seam:] in scores
+    ]
+
+
+def _stages(proto: Any) -> Tokenizer:
+    rules = proto.normalizer_spec
+    steps: list[normalizers.Normalizer] = []
+    if "nfkc" in rules.name:  # `tokenizers` applies the table to no more than a letter and one accent.
+        steps.append(normalizers.NFC())
+    if rules.precompiled_charsmap:
+        steps.append(normalizers.Precompiled(rules.precompiled_charsmap))
+    if rules.remove_extra_whitespaces:
+        steps.append(normalizers.Replace(Regex(r"\A +| +\z|(?<= ) +"), ""))
+    scheme = "always" if rules.add_dummy_prefix else "never"
+    stages = Tokenizer(models.BPE())
+    stages.normalizer = normalizers.Sequence(steps)
+    stages.pre_tokenizer = pre_tokenizers.Metaspace("▁", scheme, proto.trainer_spec.split_by_whitespace)
+    stages.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace("▁", scheme)])
+    return stages
+
+
+def _guard(special: Iterable[str]) -> pre_tokenizers.PreTokenizer:
+    """Cuts text that spells a special token in two, or the subword model would find it among its pieces.
+
+    The cut follows the first run of letters, as in `</s|>`, where SentencePiece would cut anyway.
+    """
+    patterns = []
+    for token in sorted(token for token in special if len(token) > 1):
+        cut = edge.start() if (edge := LETTER_EDGE.search(token)) else 1
+        patterns.append(f"{re.escape(token[:cut])}(?={re.escape(token[cut:])})")
+    return pre_tokenizers.Split(Regex("|".join(patterns)), "merged_with_previous")
