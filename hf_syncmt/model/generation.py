@@ -107,8 +107,9 @@ class _Job:
         wanted = {code: self.mask.new_ones(len(self.mask), dtype=torch.bool) for code in codes}
         wanted |= {code: forced[code][:, 0] == IGNORED for code in codes if code in forced}
         found: dict[str, Beams] = {}
-        to_write = [code for code in codes if wanted[code].any()]
-        for group in self.model.config.groups(to_write) if to_write else []:
+        # Groups are formed first, or a sentence's partners would depend on what its batch is given.
+        groups = [[code for code in group if wanted[code].any()] for group in self.model.config.groups(codes)]
+        for group in filter(None, groups):
             indices = self.input_ids.new_tensor([codes.index(code) for code in group])
             beams = self._search_group(
                 group, indices, torch.stack([wanted[c] for c in group], 1), states, constraint
