@@ -12,6 +12,7 @@ from transformers.utils import ModelOutput
 
 from .beams import Beams
 from .cache import CachedDecoder, GivenStates
+from .configuration import SyncMTConfig
 from .decoder import Memory
 from .errors import SyncMTError
 from .network import IGNORED, SyncMTNetwork
@@ -35,6 +36,11 @@ class SyncMTGenerateOutput(ModelOutput):
 
 class SynchronousGeneration(SyncMTNetwork):
     decoder_class = CachedDecoder
+
+    def __init__(self, config: SyncMTConfig) -> None:
+        super().__init__(config)
+        # While this is true, Transformers drops our own fields, such as `partner`, on reload.
+        self.generation_config._from_model_config = False
 
     @torch.no_grad()
     def generate(
