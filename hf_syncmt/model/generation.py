@@ -76,8 +76,10 @@ class SynchronousGeneration(SyncMTNetwork):
         written = (lengths - 1).clamp(min=1)
         searched = (found.paths[:, : settings.num_return_sequences, :, 0] >= 0).flatten(0, 1)
         cut_off = searched & (written >= most.repeat_interleave(settings.num_return_sequences)[:, None])
+        tags = self.tags(input_ids.new_tensor([self.config.language_ids(codes)]), "decoder")
+        chosen = (lengths - (tags != IGNORED).sum(dim=1)).clamp(min=1)
         return SyncMTGenerateOutput(
-            sequences, scores, scores * written ** (settings.length_penalty - 1.0), cut_off
+            sequences, scores, scores * written**settings.length_penalty / chosen, cut_off
         )
 
     def target_codes(self, tgt_lang: str | Sequence[str] | None) -> list[str]:
