@@ -162,7 +162,7 @@ class SynchronousSearch:
         patient = settings.early_stopping == "never" and settings.length_penalty > 0
         hope = running.scores[:, :1] / (most if patient else written) ** settings.length_penalty
         worst = self.finished.scores[:, -1:]
-        self.done = self.done | (hope <= worst)
+        self.done = self.done | ~(hope > worst)  # Not `<=`: NaN must end a search too.
         if settings.early_stopping is True:
             self.done |= worst > -math.inf
         self.running = running.rescored(running.scores, ~self.done)
