@@ -131,8 +131,10 @@ class _Job:
             both = [self._as_beams(code, forced[code]), *([found[code]] if code in found else [])]
             found[code] = Beams.join(both, dim=1).best(self.settings.num_beams)
         result = Beams.join([found[code] for code in codes], dim=2)
-        if result.scores[:, 0].isinf().any():
-            raise SyncMTError("The constraints ban every token, so a translation could not be finished.")
+        if not result.scores[:, 0].isfinite().all():
+            raise SyncMTError(
+                "No translation could be finished: the constraints ban every token, or the model gives NaN."
+            )
         result.tokens[result.scores.isinf()] = -1
         return result
 
@@ -181,6 +183,8 @@ class _Job:
             [int(token) for token in ([] if ids is None else ids) if token not in padding]
             for ids in translations
         ]
+        if not all(0 <= token < self.model.config.target_vocab_size for row in rows for token in row):
+            raise SyncMTError(f"A given translation in {code} has token ids outside the model's vocabulary.")
         rows = [[*row, eos] if row else [] for row in rows]
         width = max(1, *map(len, rows))
         return self.input_ids.new_tensor([row + [IGNORED] * (width - len(row)) for row in rows])
