@@ -23,14 +23,20 @@ NEUTRAL = {
     "encoder_no_repeat_ngram_size": 0,
     "num_beam_groups": 1,
     "diversity_penalty": 0.0,
-    "use_cache": True,
     "output_attentions": False,
     "output_hidden_states": False,
     "output_logits": False,
     "synced_gpus": False,
 }
 # The scores of whole sequences always come with `return_dict_in_generate`, and the model knows its own start.
-WITHOUT_EFFECT = {"output_scores", "bos_token_id", "decoder_start_token_id", "transformers_version"}
+# The cache is always on, though Trainer leaves `use_cache=False` in a config.
+WITHOUT_EFFECT = {
+    "output_scores",
+    "bos_token_id",
+    "decoder_start_token_id",
+    "use_cache",
+    "transformers_version",
+}
 
 
 @dataclass
