@@ -1,5 +1,6 @@
 """What a saved model holds beside its weights, and refusing one that is not whole."""
 
+import logging
 import os
 import shutil
 from collections.abc import Callable
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
+from transformers import GenerationConfig
 
 from .configuration import SyncMTConfig
 from .errors import SyncMTError
@@ -35,6 +37,14 @@ def load_whole(
 ) -> Any:
     """Transformers fills missing weights at random and carries on, which would translate into nonsense."""
     report_wanted = options.pop("output_loading_info", False)
+    _check_search_settings(Path(str(name), options.get("subfolder") or ""))
+
+    def is_news(record: logging.LogRecord) -> bool:
+        """The table of weights that Transformers prints would only bury our error."""
+        return options.get("ignore_mismatched_sizes") or "LOAD REPORT" not in str(record.msg)
+
+    logger = logging.getLogger("transformers.modeling_utils")
+    logger.addFilter(is_news)
     try:
         model, report = load(name, *arguments, output_loading_info=True, **options)
     except SafetensorError as error:
@@ -45,9 +55,20 @@ def load_whole(
         raise SyncMTError(
             f"The weights of {name} do not have the sizes that its config.json gives."
         ) from error
+    finally:
+        logger.removeFilter(is_news)
     if report_wanted:
         return model, report
     for problem, keys in (("lacks", report["missing_keys"]), ("has no use for", report["unexpected_keys"])):
         if keys:
             raise SyncMTError(f"The checkpoint {name} {problem} {len(keys)} weights, such as {min(keys)}.")
     return model
+
+
+def _check_search_settings(folder: Path) -> None:
+    """Transformers takes a damaged file for a missing one, and would search with other settings."""
+    if (folder / "generation_config.json").is_file():
+        try:
+            GenerationConfig.from_pretrained(folder)
+        except (OSError, TypeError) as error:
+            raise SyncMTError(f"The generation_config.json of {folder} is damaged.") from error
