@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import field
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin
 
 from transformers import PreTrainedConfig
+from transformers.activations import ACT2FN
 
 from .errors import SyncMTError
 
@@ -14,9 +16,16 @@ CHOICES = {
     "fusion": ("none", "linear", "nonlinear", "attention", "gated"),
     "fusion_activation": ("tanh", "relu", "sigmoid"),
     "tag_position": ("decoder", "source"),
+    "activation_function": tuple(ACT2FN),
     "norm": ("layer", "rms"),
     "positions": ("sinusoidal", "fairseq", "learned", "relative"),
 }
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    if isinstance(kind, UnionType):
+        return any(_fits(value, option) for option in get_args(kind))
+    return isinstance(value, int | float if kind is float else get_origin(kind) or kind)
 
 
 class SyncMTConfig(PreTrainedConfig):
@@ -91,11 +100,14 @@ class SyncMTConfig(PreTrainedConfig):
         self.check()
 
     def check(self) -> None:
-        if self.format_version > FORMAT_VERSION:
+        if isinstance(self.format_version, int) and self.format_version > FORMAT_VERSION:
             raise SyncMTError(
                 f"This checkpoint has format version {self.format_version}, but this release of hf-syncmt "
                 f"reads up to version {FORMAT_VERSION}: upgrade hf-syncmt."
             )
+        for name, kind in SyncMTConfig.__annotations__.items():
+            if not _fits(getattr(self, name), kind):
+                raise SyncMTError(f"{name} is {getattr(self, name)!r}, which is of the wrong type.")
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise SyncMTError(f"{name} is {getattr(self, name)!r}; choose from {', '.join(choices)}.")
