@@ -8,8 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from hf_syncmt.atomic import atomic_path
-from hf_syncmt.evaluation.results import FORMAT_VERSION, Evaluation
-from hf_syncmt.evaluation.rows import Column, Columns, Direction, columns_of, knows
+from hf_syncmt.corpus.naming import line_file_language
+from hf_syncmt.evaluation.results import FORMAT_VERSION, Evaluation, score_columns
+from hf_syncmt.evaluation.rows import (
+    Codes,
+    Column,
+    Columns,
+    Direction,
+    Rows,
+    columns_of,
+    data_codes,
+    head,
+    knows,
+    references_of,
+)
 from hf_syncmt.formats.files import format_of, plain_name, read_lines
 from hf_syncmt.formats.tables import csv_delimiter, csv_rows, json_rows, tsv_rows
 from hf_syncmt.model.errors import SyncMTError
@@ -32,12 +44,47 @@ def save_translations(result: Evaluation, path: Path) -> None:
                     print(json.dumps(line, ensure_ascii=False), file=file)
 
 
+def evaluate_files(
+    paths: Sequence[str | Path],
+    rows: Rows,
+    *,
+    src_lang: Codes,
+    tgt_lang: Codes = None,
+    limit: int | None = None,
+    tokenize: str | None = None,
+) -> Evaluation:
+    """Score the translations of `rows` that files and folders hold."""
+    columns = columns_of(rows)
+    found = read_hypotheses(paths, columns, data_codes(src_lang, columns), limit)
+    targets = data_codes(tgt_lang or "all", columns)
+    if tgt_lang not in (None, "all") and (missing := set(targets) - {key.target for key in found}):
+        raise SyncMTError(f"the files have no translation into {', '.join(sorted(missing))}")
+    scored = head(columns, limit)
+    found = {key: found[key] for key in found if key.target in targets and any(references_of(scored, key))}
+    if not found:
+        raise SyncMTError(
+            f"none of the translations in {', '.join(map(str, paths))} has a reference to be scored on"
+        )
+    return score_columns(found, columns, limit=limit, tokenize=tokenize)
+
+
+def evaluate_files_like(paths: Sequence[str | Path], result: Evaluation, rows: Rows) -> Evaluation:
+    """Score a baseline's files in the directions of `result`, which came from `rows`."""
+    sources = list(dict.fromkeys(direction.source for direction in result.scores))
+    found = read_hypotheses(paths, columns_of(rows), sources, result.rows)
+    if not (found := {key: found[key] for key in result.scores if key in found}):
+        raise SyncMTError(
+            f"the baseline, {', '.join(map(str, paths))}, has none of the directions that were scored"
+        )
+    return score_columns(found, result.examples, limit=result.rows, tokenize=result.tokenize)
+
+
 def read_hypotheses(
-    paths: Sequence[Path], columns: Columns, sources: Sequence[str], limit: int | None = None
+    paths: Sequence[str | Path], columns: Columns, sources: Sequence[str], limit: int | None = None
 ) -> dict[Direction, Column]:
     """What files and folders hold for the first `limit` rows of `columns`."""
     found: dict[Direction, Column] = {}
-    for path in paths:
+    for path in map(Path, paths):
         files = sorted(file for file in path.rglob("[!.]*") if file.is_file()) if path.is_dir() else [path]
         count = len(found)
         for file in files:
@@ -64,15 +111,14 @@ def _read_lines(
 
 def _named_direction(path: Path, columns: Columns, sources: Sequence[str]) -> Direction | None:
     """Reads `en-de.txt`, `out.de`, `out.de.txt` and `de/out.txt`."""
-    parts = [*reversed(plain_name(path).removesuffix(".txt").split(".")), path.parent.name]
-    for part in parts:
+    for part in plain_name(path).split("."):
         for cut in (index for index, character in enumerate(part) if character == "-"):
             source, target = part[:cut], part[cut + 1 :]
             if knows(source, sources) and knows(target, columns):
                 return Direction(resolve_language(source, sources), resolve_language(target, columns))
-    for part in parts:
-        if knows(part, columns):
-            return Direction(_only_source(sources, path), resolve_language(part, columns))
+    code, _ = line_file_language(path) or ("", None)
+    if knows(code, columns):
+        return Direction(_only_source(sources, path), resolve_language(code, columns))
     return None
 
 

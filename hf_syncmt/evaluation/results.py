@@ -51,6 +51,10 @@ class Evaluation:
         return self.scores[Direction(*direction)]
 
     @property
+    def rows(self) -> int:
+        return max(map(len, self.columns.values()))
+
+    @property
     def mean(self) -> Mean | None:
         """Over the trained directions; None if there are none."""
         return mean_of([scores for scores in self.scores.values() if not scores.zero_shot])

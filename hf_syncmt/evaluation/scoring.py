@@ -41,6 +41,8 @@ def evaluate_pipeline(
     check_tokenizer(tokenize)
     columns = columns_of(rows, limit and max(limit, TEXTS_PER_LANGUAGE))
     given = data_codes(given, columns)
+    for code in given:  # The pipeline passes over a language that it cannot read, which would mislead here.
+        resolve_language(code, pipeline.model.config.languages)
     directions = choose_directions(pipeline.model.config, head(columns, limit), src_lang, tgt_lang, given)
     return _evaluate(pipeline, columns, directions, given, limit, tokenize, options)
 
@@ -56,8 +58,7 @@ def evaluate_like(pipeline: Any, result: Evaluation, **options: Any) -> Evaluati
     if not directions:
         raise SyncMTError(f"the baseline has none of the directions; it writes {', '.join(config.languages)}")
     given = [code for code in result.given if knows(code, config.languages)]
-    limit = len(result.translations[directions[0]])
-    return _evaluate(pipeline, result.examples, directions, given, limit, result.tokenize, options)
+    return _evaluate(pipeline, result.examples, directions, given, result.rows, result.tokenize, options)
 
 
 def evaluate_translations(

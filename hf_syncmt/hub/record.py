@@ -72,15 +72,17 @@ class RunRecord:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def for_model(cls, model: Any, name: str, *, base: str | Path | None = None, **fields: Any) -> Self:
-        """What `model` can tell, plus `fields`. `base` is the folder or Hub id that it started from."""
-        config = model.config
+    def for_model(cls, model: Any, name: str, **fields: Any) -> Self:
+        return cls.for_config(model.config, name, **{"parameters": model.num_parameters(), **fields})
+
+    @classmethod
+    def for_config(cls, config: Any, name: str, *, base: str | Path | None = None, **fields: Any) -> Self:
+        """What `config` can tell, plus `fields`. `base` is the folder or Hub id that the model came from."""
         known = {
             "sources": list(config.source_languages),
             "targets": list(config.languages),
             "directions": config.directions,
             "fusion": config.fusion,
-            "parameters": model.num_parameters(),
             "max_sentence_length": config.max_sentence_length,
         }
         if base is not None:
@@ -123,9 +125,9 @@ def lineage(model: str | Path) -> list[Origin]:
     """The model in a folder or on the Hub, then all that it was made from, so that no licence is lost."""
     on_hub = not Path(model).is_dir()
     origin = Origin(str(model) if on_hub else Path(model).resolve().name, on_hub=on_hub)
-    if card := _model_file(model, "README.md"):
+    if card := model_file(model, "README.md"):
         origin.license = _card_license(card)
-    if path := _model_file(model, RECORD_NAME):
+    if path := model_file(model, RECORD_NAME):
         record = RunRecord.load(path.parent)
         origin.license = origin.license or record.license
         return [origin, *record.origins()]
@@ -148,7 +150,8 @@ def without_paths(value: Any) -> Any:
     return FOLDERS.sub("", text)
 
 
-def _model_file(model: str | Path, name: str) -> Path | None:
+def model_file(model: str | Path, name: str) -> Path | None:
+    """A file of a model that is in a folder or on the Hub, if it can be had."""
     if Path(model).is_dir():
         return path if (path := Path(model, name)).is_file() else None
     try:

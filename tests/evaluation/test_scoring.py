@@ -92,6 +92,7 @@ def test_rows_may_be_nested_and_carry_other_columns():
     [
         ({"tgt_lang": "sw"}, "in the data, language 'sw' is not available"),
         ({"src_lang": "fr"}, "'fr' is not available; choose from en, de"),
+        ({"given": "en"}, "'en' is not available; choose from de, fr"),
         ({"given": "de,fr"}, "nothing to score"),
         ({"tokenize": "spm"}, "unknown BLEU tokeniser"),
     ],

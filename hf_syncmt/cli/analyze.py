@@ -1,0 +1,76 @@
+"""`syncmt analyze`: which language listens to which, and what was left untranslated."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hf_syncmt.atomic import atomic_path
+from hf_syncmt.cli import options
+from hf_syncmt.cli.console import err, out
+from hf_syncmt.cli.evaluate import Data, Targets, first_source
+from hf_syncmt.corpus.loading import load_test_set
+from hf_syncmt.evaluation.listening import measure_listening
+from hf_syncmt.evaluation.omissions import find_omissions
+from hf_syncmt.evaluation.plots import plot_listening
+from hf_syncmt.evaluation.results import FORMAT_VERSION
+from hf_syncmt.evaluation.scoring import evaluate_pipeline
+from hf_syncmt.loading import load_model
+from hf_syncmt.model.errors import SyncMTError
+
+
+def analyze(
+    data: Data,
+    output: Annotated[Path, typer.Option(file_okay=False, help="The folder for the heat maps and the JSON.")],
+    model: options.Model = None,
+    scorer: Annotated[
+        str | None, typer.Option(help="A translation model with which to look for untranslated words.")
+    ] = None,
+    split: Annotated[str | None, typer.Option(show_default="valid, else test, else all the data")] = None,
+    source: Annotated[str | None, typer.Option("--from", show_default="the model's usual source")] = None,
+    targets: Targets = None,
+    limit: Annotated[int, typer.Option(min=2, help="How many rows to analyse, from the first.")] = 500,
+    beams: options.Beams = None,
+    length_penalty: options.LengthPenalty = None,
+    partner: options.Partner = None,
+    batch_size: options.BatchSize = None,
+    device: options.Device = None,
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
+) -> None:
+    """Show which language listens to which, whether that helps, and which words were left untranslated."""
+    (rows,) = _rows(data, split, first_source(source)).values()
+    pipeline = options.open_pipeline(model, device, precision, threads)
+    judge = load_model(scorer) if scorer else None
+    chosen: dict[str, Any] = {"src_lang": source, "tgt_lang": targets, "limit": limit}
+
+    plain, tokenizer = load_model(model)  # The pipeline's copy is tuned to generate, and cannot score.
+    listening = measure_listening(plain.to(pipeline.device), tokenizer, rows, **chosen)
+    written = [_save(listening.to_dict(), output / "listening.json"), *plot_listening(listening, output)]
+    out.print(str(listening), soft_wrap=True)
+
+    if judge:
+        search = options.search_options(beams, length_penalty, partner, batch_size)
+        result = evaluate_pipeline(pipeline, rows, **chosen, **search)
+        omissions = find_omissions(judge[0].to(pipeline.device), judge[1], result)
+        written.append(_save(omissions.to_dict(), output / "omissions.json"))
+        out.print(f"\n{omissions}", soft_wrap=True)
+    err.print(f"Wrote {', '.join(path.name for path in written)} to {output}")
+
+
+def _rows(data: list[str], split: str | None, source: str | None) -> dict[str, Any]:
+    """Analysis guides choices, so it leaves the test split alone if there is a validation split."""
+    try:
+        return load_test_set(data, split or "valid", source=source).splits
+    except SyncMTError as error:
+        if split or "has no split" not in str(error):
+            raise
+    return load_test_set(data, source=source).splits
+
+
+def _save(fields: dict[str, Any], path: Path) -> Path:
+    with atomic_path(path) as draft:
+        text = json.dumps({"format_version": FORMAT_VERSION, **fields}, ensure_ascii=False, indent=1)
+        draft.write_text(text + "\n", encoding="utf-8")
+    return path

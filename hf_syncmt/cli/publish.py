@@ -1,0 +1,22 @@
+"""`syncmt publish`: a model folder to the Hugging Face Hub."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hf_syncmt.cli.console import out
+from hf_syncmt.hub.publishing import publish_folder
+
+
+def publish(
+    folder: Annotated[Path, typer.Argument(help="A folder written by `syncmt train` or `syncmt convert`.")],
+    repo_id: Annotated[str, typer.Argument(help="The repository, such as your-name/your-model.")],
+    public: Annotated[bool, typer.Option("--public", help="Let anyone download it.")] = False,
+) -> None:
+    """Upload a model's weights, tokenizer, code and card to the Hub, privately unless asked otherwise."""
+    result = publish_folder(folder, repo_id, public=public)
+    visibility = "private" if result.private else "public"
+    out.print(f"Published {len(result.files)} files to {result.url} ({visibility}).", soft_wrap=True)
+    if public and result.private:
+        out.print("The repository was already private and stays so; its settings on the Hub can change that.")

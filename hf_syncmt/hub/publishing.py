@@ -1,0 +1,171 @@
+"""Uploads what a model needs in order to load, and nothing else from its folder."""
+
+import filecmp
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
+from huggingface_hub.errors import HFValidationError
+from huggingface_hub.utils import validate_repo_id
+from transformers.dynamic_module_utils import get_relative_import_files
+
+from hf_syncmt.hub.card import CARD_NAME, MODEL_PLACEHOLDER, render_card, write_card
+from hf_syncmt.hub.record import RECORD_NAME, RunRecord, model_file
+from hf_syncmt.model.configuration import SyncMTConfig
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.tokenization import SyncMTTokenizer
+
+MESSAGE = "Upload the model"
+WEIGHTS = "model.safetensors"
+WEIGHTS_INDEX = "model.safetensors.index.json"
+# A training folder also holds optimiser state, logs and often the user's own text, so files are chosen by
+# name: a list of what to leave out would one day miss something.
+REQUIRED = ("config.json", "tokenizer.json", "tokenizer_config.json")
+OPTIONAL = ("generation_config.json", RECORD_NAME)
+TERMS = [name + suffix for name in ("LICENSE", "LICENCE", "NOTICE") for suffix in ("", ".md", ".txt")]
+
+
+@dataclass(frozen=True)
+class Published:
+    url: str
+    private: bool
+    files: list[str]
+
+
+def publish_folder(
+    folder: str | Path,
+    repo_id: str,
+    *,
+    public: bool = False,
+    token: str | None = None,
+    message: str = MESSAGE,
+) -> Published:
+    """Upload in one commit. A new repository is private unless `public`; an old one keeps its setting."""
+    folder = Path(folder)
+    names, card = model_files(folder), _card(folder)
+    try:
+        validate_repo_id(repo_id)
+    except HFValidationError as error:
+        raise SyncMTError(f"{repo_id!r} is not a repository id such as your-name/your-model") from error
+    if not (token or get_token()):
+        raise SyncMTError("publishing needs a token: run `hf auth login`, or set HF_TOKEN")
+
+    api = HfApi(token=token)
+    url = api.create_repo(repo_id, private=not public, exist_ok=True)
+    existing = api.model_info(url.repo_id)
+    if not (existing.private or public):
+        raise SyncMTError(f"{url.repo_id} exists and is public; ask for that with --public or private=False")
+    # Transformers prefers a single file to shards, so an earlier upload's weights could be the ones loaded.
+    stale = [
+        f.rfilename for f in existing.siblings or [] if _is_weights(f.rfilename) and f.rfilename not in names
+    ]
+    operations = [
+        *(CommitOperationDelete(name) for name in stale),
+        *(CommitOperationAdd(name, folder / name) for name in names),
+        CommitOperationAdd(CARD_NAME, card.replace(MODEL_PLACEHOLDER.encode(), url.repo_id.encode())),
+    ]
+    api.create_commit(url.repo_id, operations, commit_message=message)
+    return Published(str(url), bool(existing.private), [*names, CARD_NAME])
+
+
+def push_model(
+    model: Any,
+    repo_id: str,
+    *,
+    tokenizer: Any = None,
+    private: bool | None = True,
+    token: str | None = None,
+    commit_message: str = MESSAGE,
+) -> Published:
+    """Publish a model in memory. The tokenizer defaults to that of the checkpoint it was loaded from."""
+    origin = model.name_or_path
+    if tokenizer is None:
+        if (
+            not origin
+            or type(model.config).get_config_dict(origin)[0].get("model_type") != model.config.model_type
+        ):
+            raise SyncMTError(
+                "this model was not loaded from a checkpoint of hf-syncmt, so pass its tokenizer"
+            )
+        tokenizer = SyncMTTokenizer.from_pretrained(origin)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+        saved = origin and model_file(origin, WEIGHTS)
+        # The checkpoint's card and scores hold only while the weights are the checkpoint's.
+        unchanged = (
+            saved and (folder / WEIGHTS).is_file() and filecmp.cmp(saved, folder / WEIGHTS, shallow=False)
+        )
+        for name in [*TERMS, *([CARD_NAME, RECORD_NAME] if unchanged else [])] if origin else []:
+            if path := model_file(origin, name):
+                shutil.copyfile(path, folder / name)
+        if not (folder / CARD_NAME).exists() and not (folder / RECORD_NAME).exists():
+            base = origin if origin and not unchanged else None
+            write_card(folder, RunRecord.for_model(model, repo_id.rpartition("/")[2], base=base))
+        return publish_folder(folder, repo_id, public=private is False, token=token, message=commit_message)
+
+
+def model_files(folder: Path) -> list[str]:
+    """The names of the weights, settings, tokenizer and code in `folder`."""
+    _require(folder, REQUIRED)
+    config = _read_json(folder / "config.json")
+    if config.get("model_type") != SyncMTConfig.model_type or "auto_map" not in config:
+        raise SyncMTError(f"{folder} is not a model saved by hf-syncmt; `syncmt convert` makes one")
+    weights = [WEIGHTS]
+    if not (folder / WEIGHTS).is_file() and (folder / WEIGHTS_INDEX).is_file():
+        weights = [
+            WEIGHTS_INDEX,
+            *filter(_is_weights, _read_json(folder / WEIGHTS_INDEX)["weight_map"].values()),
+        ]
+    _require(folder, weights)
+    optional = [name for name in (*OPTIONAL, *TERMS) if (folder / name).is_file()]
+    return sorted({*REQUIRED, *weights, *optional, *_code(folder, config)})
+
+
+def _code(folder: Path, config: dict) -> set[str]:
+    """The modules that the settings name and all that those import, but no script that lies beside them."""
+    classes = [
+        *config["auto_map"].values(),
+        *(entry["impl"] for entry in config.get("custom_pipelines", {}).values()),
+        *_read_json(folder / "tokenizer_config.json").get("auto_map", {}).get("AutoTokenizer", []),
+    ]
+    modules = {name.partition(".")[0] + ".py" for name in classes if isinstance(name, str)}
+    _require(folder, modules)
+    return modules | {
+        Path(path).name for name in modules for path in get_relative_import_files(folder / name)
+    }
+
+
+def _card(folder: Path) -> bytes:
+    """The folder's own card, with any edits that its owner made; otherwise a new one."""
+    if (folder / CARD_NAME).is_file():
+        return (folder / CARD_NAME).read_bytes()
+    if (folder / RECORD_NAME).is_file():
+        record = RunRecord.load(folder)
+    else:
+        record = RunRecord.for_config(SyncMTConfig.from_pretrained(folder), folder.resolve().name)
+    return str(render_card(record)).encode()
+
+
+def _is_weights(name: str) -> bool:
+    return name == WEIGHTS_INDEX or (
+        name.startswith("model") and name.endswith(".safetensors") and "/" not in name
+    )
+
+
+def _require(folder: Path, names: Iterable[str]) -> None:
+    if missing := [name for name in names if not (folder / name).is_file()]:
+        raise SyncMTError(f"{folder} is not a whole model: it lacks {', '.join(missing)}")
+
+
+def _read_json(path: Path) -> dict:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise SyncMTError(f"{path} is not JSON: {error}") from error
