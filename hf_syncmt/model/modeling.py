@@ -1,5 +1,6 @@
 """The model that `AutoModel` loads."""
 
+import copy
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from transformers import GenerationMixin
 from transformers.utils import ModelOutput
 
 from .checkpoint import add_code_entries, load_whole, save_code
+from .configuration import SyncMTConfig
 from .errors import SyncMTError
 from .generation import SynchronousGeneration
 from .loss import cross_entropy
@@ -107,6 +109,22 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
             )
         alone = torch.eye(labels.shape[1], device=labels.device)[:, None] * (labels != IGNORED)[..., None]
         return alone.expand(self.config.decoder_layers, *alone.shape)
+
+    @classmethod
+    def from_weights(
+        cls, config: SyncMTConfig, weights: dict[str, Tensor]
+    ) -> "SyncMTForConditionalGeneration":
+        """A model in evaluation mode that uses these very tensors, without first filling its own."""
+        with torch.device("meta"):
+            model = cls(config)
+        model.load_state_dict(weights, assign=True)
+        return model.eval()
+
+    def twin(self) -> "SyncMTForConditionalGeneration":
+        """The same weights under modules and settings of their own, which can be changed freely."""
+        twin = SyncMTForConditionalGeneration.from_weights(copy.deepcopy(self.config), self.state_dict())
+        twin.generation_config = copy.deepcopy(self.generation_config)
+        return twin
 
     def for_inference(self, precision: str = "auto", **options: Any) -> "SyncMTForConditionalGeneration":
         """A tuned copy that only generates. Where hf_syncmt is not installed, this model in evaluation mode."""

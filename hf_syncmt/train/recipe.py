@@ -1,0 +1,136 @@
+"""A recipe: the YAML file that says what to train and how. Unknown keys and wrong types are errors."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import yaml
+from huggingface_hub.dataclasses import type_validator
+from transformers import PreTrainedConfig
+
+from hf_syncmt.model.configuration import SyncMTConfig
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.settings import SearchSettings
+from hf_syncmt.train.arguments import SyncMTTrainingArguments
+
+DIRECTIONS = ("one-to-many", "many-to-one", "many-to-many", "all-pairs")
+# These follow from the corpus, the vocabulary or the command line.
+DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_dir", "resume_from_checkpoint"}
+
+
+@dataclass
+class Data:
+    name: str | None = None  # The name, licence and credit go on the model card.
+    license: str | None = None
+    credit: str | None = None
+    source: str | None = None  # The hub language: English by default, if the corpus has it.
+    targets: list[str] | None = None  # The other languages: by default, all in the corpus.
+    directions: str = "one-to-many"
+    complete_rows_only: bool = False
+    columns: list[str] | None = None
+    hold_out: int = 1000
+
+
+@dataclass
+class Recipe:
+    name: str | None = None
+    license: str | None = None
+    limits: list[str] = field(default_factory=list)
+    base: str | None = None  # A model to start from, ours or a pretrained one.
+    freeze_base: bool = False
+    data: Data = field(default_factory=Data)
+    model: dict[str, Any] = field(default_factory=dict)
+    training: dict[str, Any] = field(default_factory=dict)
+    generation: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, path: str | Path, overrides: Sequence[str] = ()) -> "Recipe":
+        """`overrides` are such as `training.max_steps=100`."""
+        values = _parse(Path(path).read_bytes(), str(path))
+        if not isinstance(values, dict):
+            raise SyncMTError(f"{path} is not a recipe: it must hold keys such as model and training.")
+        for section in SECTIONS:
+            values[section] = values.get(section) or {}
+            if not isinstance(values[section], dict):
+                raise SyncMTError(f"In {path}, {section} must hold keys and values.")
+        for override in overrides:
+            key, equals, value = override.partition("=")
+            section, _, name = key.rpartition(".")
+            if not equals or section not in ("", *SECTIONS):
+                raise SyncMTError(f"{override!r} is not like training.max_steps=100.")
+            (values[section] if section else values)[name] = _parse(value, override)
+        sections = {
+            name: _checked(values.pop(name), kind, f"{path}: {name}.") for name, kind in SECTIONS.items()
+        }
+        recipe = cls(**_checked(values, cls, f"{path}: "), data=Data(**sections.pop("data")), **sections)
+        if recipe.data.directions not in DIRECTIONS:
+            raise SyncMTError(f"{path}: data.directions must be one of {', '.join(DIRECTIONS)}.")
+        if recipe.freeze_base and not recipe.base:
+            raise SyncMTError(f"{path}: freeze_base needs a base.")
+        return recipe
+
+
+SECTIONS = {
+    "data": Data,
+    "model": SyncMTConfig,
+    "training": SyncMTTrainingArguments,
+    "generation": SearchSettings,
+}
+
+
+def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
+    types = {each.name: each.type for each in fields(kind) if each.name not in DERIVED}
+    if kind is SyncMTConfig:
+        for inherited in fields(PreTrainedConfig):
+            types.pop(inherited.name, None)
+    elif kind is not SyncMTTrainingArguments:
+        types = {name: hint for name, hint in get_type_hints(kind).items() if name in types}
+    for name, value in values.items():
+        if name not in types:
+            advice = "".join(f" Did you mean {near}?" for near in get_close_matches(str(name), types, n=1))
+            raise SyncMTError(f"{place}{name} is not a known key.{advice}")
+        if not _is_a(value, types[name]):
+            wanted = getattr(types[name], "__name__", types[name])
+            raise SyncMTError(f"{place}{name} is {value!r}, but must be {wanted}.")
+    return values
+
+
+def _is_a(value: Any, kind: Any) -> bool:
+    for candidate in (value, float(value)) if type(value) is int else (value,):
+        try:
+            type_validator("value", candidate, kind)
+        except TypeError:
+            continue
+        return True
+    return False
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.2's scalars, where `no` is Norwegian and `2e-3` is a number, and no key may stand twice."""
+
+    yaml_implicit_resolvers = {  # noqa: RUF012
+        first: [rule for rule in rules if first in "tTfF" or not rule[0].endswith((":bool", ":timestamp"))]
+        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key in keys:
+            if keys.count(key) > 1:
+                raise yaml.YAMLError(f"the key {key} stands twice")
+        return super().construct_mapping(node, deep)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[\d.]+[eE][-+]?\d+$"), list("0123456789")
+)
+
+
+def _parse(text: str | bytes, name: str) -> Any:
+    try:
+        return yaml.load(text, _Loader)
+    except yaml.YAMLError as error:
+        raise SyncMTError(f"{name} is not valid YAML: {' '.join(str(error).split())}") from error
