@@ -5,13 +5,17 @@ import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError
 from transformers import GenerationConfig
 
 from .configuration import SyncMTConfig
 from .errors import SyncMTError
+
+if TYPE_CHECKING:
+    # Transformers fetches only the files that are imported, and a model that is saved again needs this one.
+    from .pipeline import SentencePipeline  # noqa: F401
 
 MODEL = "modeling.SyncMTForConditionalGeneration"
 
