@@ -12,7 +12,7 @@ from hf_syncmt.cli.console import err, out
 from hf_syncmt.cli.evaluate import Data, Targets, first_source
 from hf_syncmt.corpus.loading import load_test_set
 from hf_syncmt.evaluation.listening import measure_listening
-from hf_syncmt.evaluation.omissions import find_omissions
+from hf_syncmt.evaluation.omissions import MARGIN, find_omissions
 from hf_syncmt.evaluation.plots import plot_listening
 from hf_syncmt.evaluation.results import FORMAT_VERSION
 from hf_syncmt.evaluation.scoring import evaluate_pipeline
@@ -27,6 +27,9 @@ def analyze(
     scorer: Annotated[
         str | None, typer.Option(help="A translation model with which to look for untranslated words.")
     ] = None,
+    margin: Annotated[
+        float, typer.Option(min=0, help="The nats by which deleting a word must help for it to count.")
+    ] = MARGIN,
     split: Annotated[str | None, typer.Option(show_default="valid, else test, else all the data")] = None,
     source: Annotated[str | None, typer.Option("--from", show_default="the model's usual source")] = None,
     targets: Targets = None,
@@ -53,7 +56,7 @@ def analyze(
     if judge:
         search = options.search_options(beams, length_penalty, partner, batch_size)
         result = evaluate_pipeline(pipeline, rows, **chosen, **search)
-        omissions = find_omissions(judge[0].to(pipeline.device), judge[1], result)
+        omissions = find_omissions(judge[0].to(pipeline.device), judge[1], result, margin)
         written.append(_save(omissions.to_dict(), output / "omissions.json"))
         out.print(f"\n{omissions}", soft_wrap=True)
     err.print(f"Wrote {', '.join(path.name for path in written)} to {output}")

@@ -68,7 +68,7 @@ class Comparison:
             [[label, *_cells(mean.baseline, mean.system, mean)] for label, mean in means.items() if mean],
         )
         notes = [
-            f"Each pair is {self.names[0]} > {self.names[1]}. "
+            f"Each pair is {self.names[0]} -> {self.names[1]}. "
             f"* marks p < {SIGNIFICANT} by paired bootstrap with {RESAMPLES} resamples."
         ]
         if len(self.differences) < len(rows):
@@ -109,7 +109,7 @@ def _cells(
     baseline: DirectionScores | Mean | None, system: DirectionScores | Mean | None, change: Difference | None
 ) -> list[str]:
     def pair(name: str, spec: str) -> str:
-        return " > ".join(number(getattr(side, name, None), spec).rjust(5) for side in (baseline, system))
+        return " -> ".join(number(getattr(side, name, None), spec).rjust(5) for side in (baseline, system))
 
     def metric(name: str) -> list[str]:
         p = getattr(change, f"{name}_p", None)

@@ -63,13 +63,13 @@ class Forcer:
         )
         return losses.view_as(labels).sum(dim=-1).cpu(), output.listening
 
-    def mean_log_probs(self, sources: Sequence[str], translations: Sequence[str], target: str) -> list[float]:
-        """Per token, of each translation given its source. NaN where either is too long for the model."""
+    def log_probs(self, sources: Sequence[str], translations: Sequence[str], target: str) -> list[float]:
+        """Of each translation, given its source. NaN where either is too long for the model."""
         rows = self.encode([{self.source: s, target: t} for s, t in zip(sources, translations, strict=True)])
         fitting = [index for index, row in enumerate(rows) if row.targets]
         scores = [float("nan")] * len(rows)
         for indices, inputs in self.batches([rows[index] for index in fitting], [target]):
             losses, _ = self.run(inputs)
             for index, loss in zip(indices, losses[:, 0].tolist(), strict=True):
-                scores[fitting[index]] = -loss / rows[fitting[index]].tokens
+                scores[fitting[index]] = -loss
         return scores

@@ -17,6 +17,8 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.languages import is_unspaced, resolve_language
 
 WORD = regex.compile(r"\w+(?:['’-]\w+)*")
+# In nats. Without a margin, half of all references have some word whose deletion helps a little.
+MARGIN = 3.0
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,7 @@ class Omission:
     source: str
     translation: str
     word: str
-    gain: float  # In mean log-probability per token, when `word` is deleted.
+    gain: float  # In the translation's log-probability, when `word` is deleted.
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Omissions:
     def __str__(self) -> str:
         rows = [
             [
-                " > ".join(key),
+                " -> ".join(key),
                 str(d.rows),
                 *(f"{n / max(d.rows, 1):.1%}" for n in (len(d.found), d.in_references)),
             ]
@@ -56,7 +58,7 @@ class Omissions:
         return format_table(["Direction", "Rows", "Omit a word", "References"], rows)
 
 
-def find_omissions(scorer: Any, tokenizer: Any, result: Evaluation) -> Omissions:
+def find_omissions(scorer: Any, tokenizer: Any, result: Evaluation, margin: float = MARGIN) -> Omissions:
     """Test the translations of `result` and their references, in the directions that `scorer` has."""
     config, directions = scorer.config, {}
     for direction, translations in result.translations.items():
@@ -69,24 +71,31 @@ def find_omissions(scorer: Any, tokenizer: Any, result: Evaluation) -> Omissions
         references = references_of(result.columns, direction)
         cells = zip(result.columns[direction.source], translations, references, strict=True)
         rows = [(s, t or "", r) for s, t, r in cells if s and r and forcer.fits(s, target, [t or "", r])]
-        found = omitted_words(forcer, target, [(source, translation) for source, translation, _ in rows])
-        control = omitted_words(forcer, target, [(source, reference) for source, _, reference in rows])
+        found = omitted_words(
+            forcer, target, [(source, translation) for source, translation, _ in rows], margin
+        )
+        control = omitted_words(
+            forcer, target, [(source, reference) for source, _, reference in rows], margin
+        )
         directions[direction] = DirectionOmissions(len(rows), found, len(control))
     if not directions:
         raise SyncMTError(f"the scorer has none of the directions; it writes {', '.join(config.languages)}")
     return Omissions(directions)
 
 
-def omitted_words(forcer: Forcer, target: str, pairs: Sequence[tuple[str, str]]) -> list[Omission]:
-    """For each source and translation, the word whose deletion helps most, if any does."""
+def omitted_words(
+    forcer: Forcer, target: str, pairs: Sequence[tuple[str, str]], margin: float
+) -> list[Omission]:
+    """For each source and translation, the word whose deletion helps most, if by more than `margin`."""
     variants = [[("", source), *_deletions(source, forcer)] for source, _ in pairs]
     sources = [source for group in variants for _, source in group]
     translations = [text for (_, text), group in zip(pairs, variants, strict=True) for _ in group]
-    log_probs = iter(forcer.mean_log_probs(sources, translations, target))
+    log_probs = iter(forcer.log_probs(sources, translations, target))
     omissions = []
     for (source, translation), group in zip(pairs, variants, strict=True):
         scores = [next(log_probs) for _ in group]
-        if best := scores.index(max(scores)):
+        best = scores.index(max(scores))
+        if scores[best] - scores[0] > margin:
             omissions.append(Omission(source, translation, group[best][0], scores[best] - scores[0]))
     return omissions
 

@@ -52,7 +52,7 @@ def heat_maps(panels: dict[str, np.ndarray], languages: Sequence[str], *, partne
     inches = 1.6 + len(languages) * (0.4 if len(languages) <= MOST_LABELLED_LANGUAGES else 0.16)
     # A bare Figure needs no display, and leaves the caller's pyplot state alone.
     figure = Figure(figsize=(inches * columns + 1.4, inches * rows + 0.3), layout="constrained")
-    colours = colormaps["Blues"].with_extremes(over="dimgrey", bad="whitesmoke")
+    colours = colormaps["Blues"].with_extremes(over="dimgrey", bad="antiquewhite")
     for index, title in enumerate(panels):
         axes = figure.add_subplot(rows, columns, index + 1, title=title)
         image = axes.imshow(shares[index], cmap=colours, vmin=0, vmax=top)

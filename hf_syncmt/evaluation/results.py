@@ -24,7 +24,7 @@ class DirectionScores(Scores):
 
     @property
     def label(self) -> str:
-        return f"{self.source} > {self.target}" + " (zero-shot)" * self.zero_shot
+        return f"{self.source} -> {self.target}" + " (zero-shot)" * self.zero_shot
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ def publish_folder(
     stale = [
         f.rfilename for f in existing.siblings or [] if _is_weights(f.rfilename) and f.rfilename not in names
     ]
-    operations = [
+    operations: list[CommitOperationAdd | CommitOperationDelete] = [
         *(CommitOperationDelete(name) for name in stale),
         *(CommitOperationAdd(name, folder / name) for name in names),
         CommitOperationAdd(CARD_NAME, card.replace(MODEL_PLACEHOLDER.encode(), url.repo_id.encode())),

@@ -110,22 +110,27 @@ def test_the_word_whose_deletion_helps_is_reported(language, source, translation
     copier = SimpleNamespace(
         source=language,
         tokenizer=tiny_tokenizer(),
-        mean_log_probs=lambda sources, texts, _: [-(s != t) for s, t in zip(sources, texts, strict=True)],
+        log_probs=lambda sources, texts, _: [-(s != t) for s, t in zip(sources, texts, strict=True)],
     )
-    assert [found.word for found in omitted_words(copier, "de", [(source, translation)])] == expected
+    assert [found.word for found in omitted_words(copier, "de", [(source, translation)], 0.5)] == expected
+    assert not omitted_words(copier, "de", [(source, translation)], 1)
 
 
 def test_the_scorers_log_probabilities_keep_their_order():
     model = tiny_model()
-    found = Forcer(model, tiny_tokenizer(), "en").mean_log_probs(
+    found = Forcer(model, tiny_tokenizer(), "en").log_probs(
         [row["en"] for row in ROWS], [row["de"] for row in ROWS], "de"
     )
-    assert found == pytest.approx([-german_loss(model, [row], synchronous=False) for row in ROWS], abs=1e-5)
+    lengths = map(len, tiny_tokenizer()(text_target=[row["de"] for row in ROWS])["input_ids"])
+    means = [-german_loss(model, [row], synchronous=False) for row in ROWS]
+    assert found == pytest.approx(
+        [mean * length for mean, length in zip(means, lengths, strict=True)], rel=1e-5
+    )
 
 
 def test_references_are_the_control_for_omissions():
     result = evaluate_translations(ROWS, ROWS, src_lang="en")
-    french = find_omissions(tiny_model(), tiny_tokenizer(), result).directions["en", "fr"]
+    french = find_omissions(tiny_model(), tiny_tokenizer(), result, margin=0).directions["en", "fr"]
     assert french.rows == 3
     assert len(french.found) == french.in_references > 0
     with pytest.raises(SyncMTError, match="the scorer has none of the directions"):

@@ -64,7 +64,7 @@ def test_files_can_be_the_baseline(syncmt):
     outcome = syncmt(
         "evaluate", "--data", "data", "--model", "model", "--baseline", "perfect.de", "--limit", 3
     )
-    assert outcome.out.splitlines()[2].split()[:4] == ["en", ">", "de", "100.00"]
+    assert outcome.out.splitlines()[2].split()[:4] == ["en", "->", "de", "100.00"]
     assert "Means cover the directions that both have." in outcome.out
 
 

@@ -56,7 +56,7 @@ def test_each_language_is_scored_on_its_own_rows():
     assert (german.rows, round(german.bleu), german.wrong_language) == (3, 100, 0)
     assert (french.rows, french.bleu, french.wrong_language) == (2, 0, 100)
     assert json.loads(result.to_json())["mean"]["bleu"] == pytest.approx(50)
-    assert str(result).splitlines()[2].split() == ["en", ">", "de", "3", "100.00", "100.00", "0.0%"]
+    assert str(result).splitlines()[2].split() == ["en", "->", "de", "3", "100.00", "100.00", "0.0%"]
     assert german.bleu_signature in str(result)
     assert [(s.split, s.target, s.rows) for s in result.records("menus", "test")] == [
         ("test", "de", 3),
@@ -69,7 +69,7 @@ def test_zero_shot_directions_are_marked_and_averaged_apart():
     assert list(result.scores) == [("en", "de"), ("en", "fr"), ("de", "fr")]
     assert result.mean.chrf == fmean([result["en", "de"].chrf, result["en", "fr"].chrf])
     assert result.zero_shot_mean.chrf == result["de", "fr"].chrf
-    assert "de > fr (zero-shot)" in str(result)
+    assert "de -> fr (zero-shot)" in str(result)
 
 
 def test_a_given_language_is_passed_on_and_not_scored():
@@ -111,8 +111,8 @@ def test_a_comparison_averages_only_what_both_systems_have():
     assert list(comparison.differences) == [("en", "de")]
     assert json.loads(comparison.to_json())["comparison"]["mean"]["bleu_gain"] == pytest.approx(100)
     german, french = (" ".join(line.split()) for line in str(comparison).splitlines()[2:4])
-    assert german.startswith("en > de 0.00 > 100.00 +100.00 0.001*")
-    assert french.startswith("en > fr - > 100.00 - -")
+    assert german.startswith("en -> de 0.00 -> 100.00 +100.00 0.001*")
+    assert french.startswith("en -> fr - -> 100.00 - -")
 
 
 def test_results_on_different_rows_cannot_be_compared():
