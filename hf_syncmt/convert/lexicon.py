@@ -34,7 +34,7 @@ class Lexicon:
         target = self.sides[1]
         return SyncMTTokenizer(
             tokenizer_object=self.source.backend(),
-            target_backend=self.target and self.target.backend(),
+            target_backend=self.target.backend() if self.target else None,
             source_tags=self.source_tags,
             src_lang=config.default_source if self.source_tags else None,
             pad_token=target.pieces[config.pad_token_id],

@@ -1,5 +1,6 @@
 """A converted model is the original."""
 
+import shutil
 import unicodedata
 from functools import cache
 from importlib import import_module
@@ -171,6 +172,14 @@ def test_directions(converted):
     assert converted("t5")[0].config.directions == {"en": ["de", "fr"]}
     assert converted("marian")[0].config.directions == {"en": ["de"]}
     assert converted("marian_tagged")[0].config.directions == {"en": ["deu", "fra", "rus"]}
+
+
+def test_an_mbart_that_was_trained_one_way_says_so(original, tmp_path):
+    def config(name):
+        return convert_pretrained(shutil.copytree(original("mbart50"), tmp_path / name))[0].config
+
+    assert config("mbart-large-50-one-to-many-mmt").source_languages == ["en_XX"]
+    assert config("mbart-large-50-many-to-one-mmt").codes == ["en_XX"]
 
 
 def test_a_marian_group_has_the_sources_that_its_card_lists(tmp_path):
