@@ -15,8 +15,19 @@ from .sight import Sight
 Store = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
+def split_heads(tokens: Tensor, packing: Packing, heads: int, dim: int) -> tuple[Tensor, ...]:
+    """[token, n * head * dim] to n grids of [batch, head, language, position, dim]."""
+    parts = packing.unpack(tokens).unflatten(-1, (-1, heads, dim))
+    return parts.permute(3, 0, 4, 2, 1, 5).contiguous().unbind()
+
+
+def join_heads(grid: Tensor, packing: Packing) -> Tensor:
+    """[batch, head, language, position, dim] to [token, head * dim]."""
+    return packing.pack(grid.transpose(1, 3)).flatten(1)
+
+
 class Attention(nn.Module):
-    """Multi-head attention over grids: [batch, position, language, head, dim]."""
+    """Multi-head attention over grids: [batch, head, language, position, dim]."""
 
     def __init__(self, config: SyncMTConfig, heads: int) -> None:
         super().__init__()
@@ -27,38 +38,34 @@ class Attention(nn.Module):
         self.dropout = Dropout(config.attention_dropout)
         self.out_proj = nn.Linear(self.width, config.d_model, config.bias)
 
-    def split_heads(self, tokens: Tensor, packing: Packing) -> tuple[Tensor, ...]:
-        """[token, n * width] to n grids."""
-        return packing.unpack(tokens).unflatten(-1, (-1, self.heads, self.head_dim)).unbind(3)
-
     def attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        """Plain attention on [batch, position, head, dim]; `bias` is [batch, head, query, key]."""
-        query, key, value = query.transpose(1, 2), key.transpose(1, 2), value.transpose(1, 2)
-        if query.is_cpu and self.training:
-            # At sentence lengths, the fused CPU kernel's bf16 backward pass is several times slower.
-            weights = torch.add(bias, query @ key.mT, alpha=self.scale).softmax(dim=-1)
-            return (self.dropout(weights) @ value).transpose(1, 2)
+        """Plain attention on [batch, head, position, dim]; `bias` is [batch, head, query, key]."""
+        if query.is_cpu and (self.training or query.dtype == torch.bfloat16):
+            # At sentence lengths the fused CPU kernel is the slower one: in bf16 by half, and backwards by far.
+            weights = torch.add(bias, (query @ key.mT).float(), alpha=self.scale).softmax(dim=-1)
+            return self.dropout(weights.to(value.dtype)) @ value
         dropout = self.dropout.p if self.training else 0.0
-        return functional.scaled_dot_product_attention(
-            query, key, value, bias, dropout, scale=self.scale
-        ).transpose(1, 2)
+        return functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
 
     def read_apart(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        """Each language reads the keys in its own column: [batch, query, language, width]."""
-        batch, queries, languages = query.shape[:3]
-        key, value = key[:, :, :languages], value[:, :, :languages]
-        read = self.attend(query.flatten(2, 3), key.flatten(2, 3), value.flatten(2, 3), bias)
-        return read.reshape(batch, queries, languages, -1)
+        """Each language reads its own keys. The result is shaped as the query."""
+        languages = query.shape[2]
+        if key.shape[2] > languages:
+            key, value = key[:, :, :languages], value[:, :, :languages]
+        read = self.attend(query.flatten(1, 2), key.flatten(1, 2), value.flatten(1, 2), bias)
+        return read.unflatten(1, query.shape[1:3])
 
     def read_pooled(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        """Each language reads all columns under one softmax: [batch, query, language, width]."""
-        read = self.attend(query.flatten(1, 2), key.flatten(1, 2), value.flatten(1, 2), bias)
-        return read.reshape(*query.shape[:3], -1)
+        """Each language reads all keys under one softmax. The result is shaped as the query."""
+        read = self.attend(query.flatten(2, 3), key.flatten(2, 3), value.flatten(2, 3), bias)
+        return read.unflatten(2, query.shape[2:4])
 
-    def read_pairs(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        """Eq. 7, a softmax for each pair of languages: [batch, query, reader, language, width]."""
-        everyone = query.flatten(1, 2)[:, :, None].expand(-1, -1, key.shape[2], -1, -1)
-        return self.read_apart(everyone, key, value, bias).unflatten(1, query.shape[1:3])
+    def read_pairs(self, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
+        """Eq. 7, a softmax for each pair of languages: [token, language, width]."""
+        everyone = query.flatten(2, 3)[:, :, None].expand(-1, -1, key.shape[2], -1, -1)
+        read = self.read_apart(everyone, key, value, sight.pair_bias).unflatten(3, query.shape[2:4])
+        # [batch, head, language, reader, position, dim] to [batch, position, reader, language, head, dim]
+        return sight.packing.pack(read.permute(0, 4, 3, 2, 1, 5)).flatten(2)
 
 
 class SelfAttention(Attention):
@@ -71,7 +78,7 @@ class SelfAttention(Attention):
         self.qkv_proj = nn.Linear(config.d_model, 3 * self.width, config.bias)
 
     def forward(self, hidden: Tensor, sight: Sight, store: Store | None = None) -> Tensor:
-        query, key, value = self.split_heads(self.qkv_proj(hidden), sight.packing)
+        query, key, value = split_heads(self.qkv_proj(hidden), sight.packing, self.heads, self.head_dim)
         if store is not None:
             key, value = store(key, value)
         if sight.heard is None:
@@ -79,7 +86,7 @@ class SelfAttention(Attention):
         return self.mix(hidden, query, key, value, sight)
 
     def read_own(self, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
-        return sight.packing.pack(self.read_apart(query, key, value, sight.own_bias))
+        return join_heads(self.read_apart(query, key, value, sight.own_bias), sight.packing)
 
     def project(self, read: Tensor) -> Tensor:
         return self.out_proj(read)
@@ -96,6 +103,6 @@ class SourceAttention(Attention):
         self.q_proj = nn.Linear(config.d_model, self.width, config.bias)
 
     def forward(self, hidden: Tensor, packing: Packing, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        (query,) = self.split_heads(self.q_proj(hidden), packing)
+        (query,) = split_heads(self.q_proj(hidden), packing, self.heads, self.head_dim)
         read = self.read_pooled if key.shape[2] == 1 else self.read_apart
-        return self.out_proj(packing.pack(read(query, key, value, bias)))
+        return self.out_proj(join_heads(read(query, key, value, bias), packing))

@@ -21,14 +21,16 @@ from .decoder import Memory
 from .network import SyncMTNetwork
 from .packing import Packing
 
-GROWTH = 32  # Steps by which the cache grows at least. Length limits are generous, and seldom reached.
+# Steps by which the cache grows at least. Attention reads all of it, masked, because a CPU would otherwise copy
+# the filled part at every step to make it contiguous.
+GROWTH = 4
 
 
 @dataclass
 class GivenStates:
     """The decoder's states for given translations, which are computed once, before the search."""
 
-    keys: list[Tensor]  # For each layer, [batch, time, language, head, dim].
+    keys: list[Tensor]  # For each layer, [batch, head, language, time, dim].
     values: list[Tensor]
     real: Tensor  # [batch, time, language]
 
@@ -45,23 +47,23 @@ class CachedDecoder:
         self.memory = memory
         self.beams = beams
         self.logits = network.logits
-        batch, _, _, heads, dim = memory.keys[0].shape
+        batch, heads, _, _, dim = memory.keys[0].shape
         self.given = memory.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
         _, given_steps, given_languages = self.given.shape
-        shape = (batch, given_steps * beams, languages + given_languages, heads, dim)
-        # For each layer, [batch, slot, language, head, dim].
+        shape = (batch, heads, languages + given_languages, given_steps * beams, dim)
+        # For each layer, [batch, head, language, slot, dim].
         self.keys = [key.new_zeros(shape) for key in memory.keys]
         self.values = [key.new_zeros(shape) for key in memory.keys]
         if given is not None:
             for cache, states in zip(self.keys + self.values, given.keys + given.values, strict=True):
-                cache[:, ::beams, languages:] = states
+                cache[:, :, languages:, ::beams] = states
 
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor, live: Tensor) -> Tensor:
         time = own.shape[-1] - 1
-        steps = max(time + 1, self.given.shape[1])
-        self.reserve(steps)
+        if time == self.steps:
+            self.resize(time + max(GROWTH, time // 8))
         now = tokens.new_tensor([time])
-        return self.run(tokens[..., -1], now, self.pad(own, steps), self.pad(partners, steps), Packing(live))
+        return self.run(tokens[..., -1], now, self.pad(own), self.pad(partners), Packing(live))
 
     def select(self, rows: Tensor) -> None:
         self.memory = self.memory.select(rows)
@@ -69,16 +71,19 @@ class CachedDecoder:
         self.keys = [key[rows] for key in self.keys]
         self.values = [value[rows] for value in self.values]
 
-    def reserve(self, steps: int) -> None:
-        slots = self.keys[0].shape[1]
-        if slots < steps * self.beams:
-            more = (0, 0, 0, 0, 0, 0, 0, max(steps * self.beams - slots, GROWTH * self.beams, slots // 2))
-            self.keys = [functional.pad(key, more) for key in self.keys]
-            self.values = [functional.pad(value, more) for value in self.values]
+    @property
+    def steps(self) -> int:
+        return self.keys[0].shape[3] // self.beams
 
-    @staticmethod
-    def pad(paths: Tensor, steps: int) -> Tensor:
-        return functional.pad(paths, (0, steps - paths.shape[-1]), value=-1)
+    def resize(self, steps: int) -> None:
+        batch, heads, languages, _, dim = self.keys[0].shape
+        more = self.keys[0].new_zeros(batch, heads, languages, (steps - self.steps) * self.beams, dim)
+        for cache in (self.keys, self.values):
+            for layer, filled in enumerate(cache):
+                cache[layer] = torch.cat([filled, more], dim=3)
+
+    def pad(self, paths: Tensor) -> Tensor:
+        return functional.pad(paths, (0, self.steps - paths.shape[-1]), value=-1)
 
     def run(self, tokens: Tensor, now: Tensor, own: Tensor, partners: Tensor, packing: Packing) -> Tensor:
         """One step. Nothing here reads a tensor's value, so a CUDA graph can record it."""
@@ -87,12 +92,14 @@ class CachedDecoder:
         others = None
         if self.network.config.fusion != "none" and self.keys[0].shape[2] > 1:
             paths = torch.cat([partners, self._given_paths(now, steps).expand(-1, beams, -1, -1)], dim=2)
-            others = (paths[..., None] == beam).flatten(3).mT[:, :, None].expand(-1, -1, languages, -1, -1)
+            others = (paths[..., None] == beam).flatten(3)[:, None].expand(-1, languages, -1, -1, -1)
         embeddings = self.network.embed_targets(packing.pack(tokens))
         times = now.expand(beams), torch.arange(steps, device=own.device).repeat_interleave(beams)
         decoder = self.network.decoder
-        sight = decoder.sight(packing, (own[..., None] == beam).flatten(3), others, times, like=embeddings)
-        stores = [partial(self._store, n, now * beams + beam, steps * beams) for n in range(len(self.keys))]
+        sight = decoder.sight(
+            packing, (own[..., None] == beam).flatten(3).transpose(1, 2), others, times, like=embeddings
+        )
+        stores = [partial(self._store, n, now * beams + beam) for n in range(len(self.keys))]
         return decoder(embeddings, now, sight, self.memory, stores)
 
     def _given_paths(self, now: Tensor, steps: int) -> Tensor:
@@ -102,10 +109,8 @@ class CachedDecoder:
             readable = readable & (torch.arange(steps, device=now.device) <= now)
         return readable[:, None].long() - 1
 
-    def _store(
-        self, layer: int, slots: Tensor, used: int, key: Tensor, value: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def _store(self, layer: int, slots: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         keys, values = self.keys[layer], self.values[layer]
-        keys[:, :, : key.shape[2]].index_copy_(1, slots, key)
-        values[:, :, : key.shape[2]].index_copy_(1, slots, value)
-        return keys[:, :used], values[:, :used]
+        keys[:, :, : key.shape[2]].index_copy_(3, slots, key)
+        values[:, :, : key.shape[2]].index_copy_(3, slots, value)
+        return keys, values

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from .attention import SourceAttention, Store
+from .attention import SourceAttention, Store, split_heads
 from .configuration import SyncMTConfig
 from .fusion import FUSIONS
 from .layers import FeedForward, Residual, make_norm
@@ -20,9 +20,9 @@ from .sight import Sight, as_bias, attention_dtype
 class Memory:
     """The encoded source. Its language axis has length 1 unless the tag is in the source."""
 
-    keys: list[Tensor]  # For each layer, [batch, source, language, head, dim].
+    keys: list[Tensor]  # For each layer, [batch, head, language, source, dim].
     values: list[Tensor]
-    bias: Tensor  # [batch, language * head, 1, source]
+    bias: Tensor  # [batch, head * language, 1, source]
 
     def select(self, rows: Tensor) -> "Memory":
         return Memory(
@@ -64,11 +64,11 @@ class Decoder(nn.Module):
     def remember(self, encoded: Tensor, packing: Packing) -> Memory:
         keys, values = [], []
         for projection in self.source_kv_projs:
-            key, value = packing.unpack(projection(encoded)).unflatten(-1, (2, self.heads, -1)).unbind(3)
-            keys.append(key.contiguous())
-            values.append(value.contiguous())
+            key, value = split_heads(projection(encoded), packing, self.heads, self.head_dim)
+            keys.append(key)
+            values.append(value)
         bias = as_bias(packing.real.mT[:, :, None], attention_dtype(encoded))
-        return Memory(keys, values, bias.repeat_interleave(self.heads, dim=1))
+        return Memory(keys, values, bias.repeat(1, self.heads, 1, 1))
 
     def sight(
         self, packing: Packing, own: Tensor, others: Tensor | None, times: tuple[Tensor, Tensor], like: Tensor
@@ -92,14 +92,14 @@ class Decoder(nn.Module):
         self.positions.check_length(length)
         times = torch.arange(length, device=like.device)
         past = times <= times[:, None]  # [query, key]
-        own = past[None, :, None].expand(batch, -1, languages, -1)
+        own = past.expand(batch, languages, -1, -1)
         others = None
         if self.config.fusion != "none" and languages > 1 and synchronous.any():
-            in_reach = past[None, :, :, None] | (given & self.config.reads_ahead)[:, None, None]
-            readable = packing.real[:, None] & in_reach  # [batch, query, key, language]
+            in_reach = past[:, None] | (given & self.config.reads_ahead)[:, None, :, None]
+            readable = packing.real.mT[:, None] & in_reach  # [batch, query, language, key]
             # A given translation reads no partner: it would pass their future back to them.
             listens = synchronous[:, None] & ~given
-            others = readable[:, :, None] & listens[:, None, :, None, None]
+            others = readable[:, None] & listens[:, :, None, None, None]
         return self.sight(packing, own, others, (times, times), like)
 
     def forward(

@@ -42,7 +42,7 @@ class Encoder(nn.Module):
         hidden = self.positions(embeddings, packing.pack(times[:, None].expand_as(packing.real)))
         sight = Sight(
             packing,
-            own=packing.real.mT[:, None].expand(-1, length, -1, -1),
+            own=packing.real.mT[:, :, None].expand(-1, -1, length, -1),
             others=None,
             heads=self.heads,
             position_bias=self.positions.attention_bias(times, times),

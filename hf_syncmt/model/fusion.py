@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .attention import SelfAttention
+from .attention import SelfAttention, join_heads, split_heads
 from .configuration import SyncMTConfig
 from .sight import Sight, as_bias
 
@@ -35,9 +35,7 @@ class InterpolatedFusion(SelfAttention):
 
     def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
         assert sight.heard is not None
-        pairs = sight.packing.pack(
-            self.read_pairs(query, key, value, sight.pair_bias)
-        )  # [token, language, width]
+        pairs = self.read_pairs(query, key, value, sight)  # [token, language, width]
         partners = self.partner_weight * (self.activation(pairs) if self.activation else pairs)
         terms = torch.where(sight.itself[..., None], pairs, partners * sight.heard[..., None])
         if sight.listening is not None:
@@ -74,15 +72,14 @@ class AttentionFusion(SelfAttention):
 
     def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
         assert sight.heard is not None
-        grid = self.read_pairs(query, key, value, sight.pair_bias)
-        own = sight.packing.pack(grid.diagonal(dim1=2, dim2=3).mT)  # [token, width]
-        pairs = sight.packing.pack(grid)  # [token, language, width]
+        pairs = self.read_pairs(query, key, value, sight)  # [token, language, width]
+        own = pairs.flatten(0, 1).index_select(0, sight.own_pair)
         logits = (pairs * self.probe(own)[:, None]).sum(dim=-1)
-        logits = logits + self.own_logit * sight.itself + as_bias(sight.heard | sight.itself, logits.dtype)
-        weights = logits.softmax(dim=-1)
+        bias = as_bias(sight.heard | sight.itself, torch.float32).add_(sight.itself, alpha=self.own_logit)
+        weights = (logits + bias).softmax(dim=-1)
         if sight.listening is not None:
-            sight.listening.append(weights.float())
-        return self.project((pairs * weights[..., None].to(pairs.dtype)).sum(dim=1))
+            sight.listening.append(weights)
+        return self.project((weights[:, None].to(pairs.dtype) @ pairs).squeeze(1))
 
 
 class GatedFusion(SelfAttention):
@@ -104,8 +101,8 @@ class GatedFusion(SelfAttention):
     def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
         assert sight.heard is not None
         own = self.project(self.read_own(query, key, value, sight))
-        (query,) = self.split_heads(self.partner_q(hidden), sight.packing)
-        read = sight.packing.pack(self.read_pooled(query, key, value, sight.partner_bias))
+        (query,) = split_heads(self.partner_q(hidden), sight.packing, self.heads, self.head_dim)
+        read = join_heads(self.read_pooled(query, key, value, sight.partner_bias), sight.packing)
         gate = self.partner_gate(hidden).sigmoid() * sight.heard.any(dim=1, keepdim=True)  # [token, head]
         partners = self.partner_out((read.unflatten(1, (self.heads, -1)) * gate[..., None]).flatten(1))
         if sight.listening is not None:
@@ -118,7 +115,7 @@ class GatedFusion(SelfAttention):
         languages = key.shape[2]
         # Reading values that only name their language gives the attention that each language received.
         names = torch.eye(languages).to(key)[:, None].expand(*key.shape[:4], languages)
-        received = sight.packing.pack(self.read_pooled(query, key, names, sight.partner_bias))
+        received = join_heads(self.read_pooled(query, key, names, sight.partner_bias), sight.packing)
         return shares((received.unflatten(1, (self.heads, languages)) * gate[..., None]).sum(dim=1))
 
 

@@ -30,8 +30,9 @@ class SyncMTOutput(ModelOutput):
 class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
     """Translates a source into many languages at once, the languages reading each other."""
 
-    # Importing hf_syncmt sets this. A checkpoint carries only the plain model.
+    # Importing hf_syncmt sets these. A checkpoint carries only the plain model.
     tuner: ClassVar[Callable[..., Any] | None] = None
+    publisher: ClassVar[Callable[..., Any] | None] = None
 
     def forward(
         self,
@@ -120,9 +121,11 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         model.load_state_dict(weights, assign=True)
         return model.eval()
 
-    def twin(self) -> "SyncMTForConditionalGeneration":
+    def twin(self, kind: "type[SyncMTForConditionalGeneration] | None" = None) -> Any:
         """The same weights under modules and settings of their own, which can be changed freely."""
-        twin = SyncMTForConditionalGeneration.from_weights(copy.deepcopy(self.config), self.state_dict())
+        twin = (kind or SyncMTForConditionalGeneration).from_weights(
+            copy.deepcopy(self.config), self.state_dict()
+        )
         twin.generation_config = copy.deepcopy(self.generation_config)
         return twin
 
@@ -146,6 +149,11 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         add_code_entries(self.config)
         save_code(save_directory)
         super().save_pretrained(save_directory, *arguments, **options)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """With the package, the tokenizer and a card go along, and a new repository is private."""
+        publisher = type(self).publisher
+        return publisher(self, repo_id, **options) if publisher else super().push_to_hub(repo_id, **options)
 
 
 def _like_labels(values: Tensor, scored: Tensor, sight: Sight, labels: Tensor) -> Tensor:

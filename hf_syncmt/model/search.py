@@ -10,7 +10,6 @@ from typing import Protocol
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from .beams import Beams, top_tokens
 from .loss import block_rows
@@ -138,7 +137,10 @@ class SynchronousSearch:
         rows = block_rows(hidden, self.vocab_size)
         for start in range(0, len(hidden), rows):
             block = slice(start, start + rows)
-            log_probs = functional.log_softmax(self.model.logits(hidden[block]), dim=1, dtype=torch.float32)
+            log_probs = self.model.logits(hidden[block]).float()
+            torch.log_softmax(
+                log_probs, dim=1, out=log_probs
+            )  # In place: fresh memory costs more than the sums.
             apply_settings(self.settings, hypotheses[block], too_short[block], log_probs)
             if self.constraint and written + 1 >= self.shortest_tag:
                 self.constraint(hypotheses[block], log_probs)

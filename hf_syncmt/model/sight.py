@@ -20,8 +20,8 @@ class Sight:
     """What the tokens of one pass through a stack can see.
 
     Queries belong to `reader` languages. Keys belong to the readers, in the same order, and then to any
-    given translations. `own` is [batch, query, reader, key]. `others` is [batch, query, reader, key,
-    language], or None when every language is alone; its entries for the reader itself are ignored.
+    given translations. `own` is [batch, reader, query, key]. `others` is [batch, reader, query, language,
+    key], or None when every language is alone; its entries for the reader itself are ignored.
     """
 
     def __init__(
@@ -40,28 +40,31 @@ class Sight:
         self.heard: Tensor | None = None  # [token, language]: the partners that a token can read.
 
         def per_language(visible: Tensor) -> Tensor:
-            """[batch, language, query, key] to [batch, language * head, query, key]."""
-            bias = as_bias(visible, dtype)[:, :, None]
+            """[batch, language, query, key] to [batch, head * language, query, key]."""
+            bias = as_bias(visible, dtype)[:, None]
             if position_bias is not None:
-                repeats = visible.shape[2] // position_bias.shape[1]
-                bias = bias + position_bias.to(dtype).repeat_interleave(repeats, dim=1)
-            return bias.expand(-1, -1, heads, -1, -1).flatten(1, 2)
+                readers = visible.shape[2] // position_bias.shape[1]
+                bias = bias + position_bias.to(dtype).repeat(1, readers, 1)[:, None]
+            return bias.expand(-1, heads, -1, -1, -1).flatten(1, 2)
 
         if others is None or pooled:
-            self.own_bias = per_language(own.transpose(1, 2))
+            self.own_bias = per_language(own)
         if others is None:
             return
-        batch, queries, readers, _, languages = others.shape
+        batch, readers, queries, languages, _ = others.shape
         itself = torch.eye(readers, languages, dtype=torch.bool, device=own.device)
         self.itself = packing.pack(itself.expand(batch, queries, -1, -1))  # [token, language]
-        others = others & ~itself[:, None]
-        self.heard = packing.pack(others.any(dim=3))
+        itself = itself[:, None, :, None]
+        others = others & ~itself
+        self.heard = packing.pack(others.any(dim=4).transpose(1, 2))
         if pooled:
-            # [batch, head, query * reader, key * language]
-            self.partner_bias = as_bias(others.reshape(batch, 1, queries * readers, -1), dtype)
+            # [batch, head, reader * query, language * key]
+            self.partner_bias = as_bias(others.reshape(batch, 1, readers * queries, -1), dtype)
             if position_bias is not None:
-                spread = position_bias.repeat_interleave(readers, dim=1).repeat_interleave(languages, dim=2)
-                self.partner_bias = self.partner_bias + spread.to(dtype)
+                self.partner_bias = self.partner_bias + position_bias.to(dtype).repeat(1, readers, languages)
         else:
-            everyone = others | (own[..., None] & itself[:, None])
-            self.pair_bias = per_language(everyone.flatten(1, 2).permute(0, 3, 1, 2))
+            everyone = others | (own[:, :, :, None] & itself)
+            self.pair_bias = per_language(everyone.flatten(1, 2).transpose(1, 2))
+            # Where each token's reading of its own language lies among [token * language] pairs.
+            tokens = torch.arange(len(self.itself), device=own.device)
+            self.own_pair = tokens * languages + self.itself.byte().argmax(dim=1)

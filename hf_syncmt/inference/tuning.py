@@ -1,0 +1,96 @@
+"""`model.for_inference()`: the same model and search, with faster parts swapped in."""
+
+import platform
+from functools import partial
+from typing import Any, NoReturn
+
+import torch
+from torch import nn
+
+from hf_syncmt.inference.folding import FoldedAttentionFusion
+from hf_syncmt.inference.graphs import FixedShapeDecoder
+from hf_syncmt.inference.hardware import has_fast_bf16
+from hf_syncmt.inference.linear import Int8Linear, PackedLinear
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.fusion import AttentionFusion
+from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+
+# What all but the matrix products run in. "mixed" is bf16 with an int8 output projection: only there does the
+# faster product repay quantising its input.
+DTYPES = {
+    "mixed": torch.bfloat16,
+    "int8": torch.float32,
+    "bf16": torch.bfloat16,
+    "fp16": torch.float16,
+    "fp32": torch.float32,
+}
+
+
+class TunedModel(SyncMTForConditionalGeneration):
+    precision: str
+
+    def _only_generates(self, *arguments: Any, **options: Any) -> NoReturn:
+        raise SyncMTError("A model from for_inference() only generates; use the model that it was made from.")
+
+    forward = save_pretrained = twin = _only_generates
+
+    def for_inference(self, precision: str = "auto", **options: Any) -> "TunedModel":
+        return self if precision in ("auto", self.precision) and not options else self._only_generates()
+
+
+def has_onednn(device: torch.device) -> bool:
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+def choose_precision(precision: str, device: torch.device) -> str:
+    if precision == "auto":
+        if has_onednn(device):
+            return "mixed" if has_fast_bf16(device) else "int8"
+        return "bf16" if has_fast_bf16(device) else "fp32"
+    if precision not in DTYPES:
+        raise SyncMTError(f"precision is {precision!r}; choose from auto, {', '.join(DTYPES)}.")
+    if precision in ("int8", "mixed") and not has_onednn(device):
+        raise SyncMTError(
+            f"Precision {precision} needs an x86 CPU, and the model is on {device} ({platform.machine()})."
+        )
+    return precision
+
+
+@torch.no_grad()
+def tune(
+    model: SyncMTForConditionalGeneration, precision: str = "auto", cuda_graphs: bool = False
+) -> TunedModel:
+    """`cuda_graphs` decodes with a step of fixed shape, which a GPU replays as a graph."""
+    precision = choose_precision(precision, model.device)
+    dtype = DTYPES[precision]
+    tuned: TunedModel = model.twin(TunedModel).requires_grad_(False)
+    tuned.precision = precision
+    for layer in tuned.decoder.layers:
+        if isinstance(layer.self_attn, AttentionFusion):
+            layer.self_attn = FoldedAttentionFusion(tuned.config, layer.self_attn.float())
+    if has_onednn(model.device):
+        _pack_weights(tuned, precision)
+    for weight in tuned.parameters():
+        weight.data = weight.to(dtype, copy=True)  # Until now, they were the original's.
+    if cuda_graphs:
+        tuned.decoder_class = partial(FixedShapeDecoder, recordings={})  # type: ignore[assignment]
+    return tuned.eval()
+
+
+def _pack_weights(model: TunedModel, precision: str) -> None:
+    dtype = DTYPES[precision]
+    # oneDNN packs a half-precision type only where the processor has it.
+    packable = dtype == torch.float32 or (dtype == torch.bfloat16 and has_fast_bf16(model.device))
+    if precision in ("int8", "mixed"):
+        model.lm_head = Int8Linear(model.output_weight, model.logits_bias, torch.float32)
+    elif packable:
+        model.lm_head = PackedLinear(model.output_weight, model.logits_bias, dtype)
+    else:
+        return
+    model.logits_bias = None
+    packed = Int8Linear if precision == "int8" else PackedLinear
+    for parent in list(model.modules()) if packable else []:
+        for name, child in parent.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(parent, name, packed(child.weight, child.bias, dtype))
