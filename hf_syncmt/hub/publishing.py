@@ -26,7 +26,7 @@ WEIGHTS_INDEX = "model.safetensors.index.json"
 # A training folder also holds optimiser state, logs and often the user's own text, so files are chosen by
 # name: a list of what to leave out would one day miss something.
 REQUIRED = ("config.json", "tokenizer.json", "tokenizer_config.json")
-OPTIONAL = ("generation_config.json", RECORD_NAME)
+OPTIONAL = ("generation_config.json", "target_tokenizer.json", RECORD_NAME)
 TERMS = [name + suffix for name in ("LICENSE", "LICENCE", "NOTICE") for suffix in ("", ".md", ".txt")]
 
 

@@ -151,7 +151,7 @@ class SyncTranslationPipeline(SentencePipeline):
             sources,
             languages,
             given_ids=[
-                {code: self.table.encode(text) for code, text in request.given} for request in requests
+                {code: self.table.encode_target(text) for code, text in request.given} for request in requests
             ],
             limits=limits,
             constrain=lambda rows: Constraint(

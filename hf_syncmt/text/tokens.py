@@ -32,11 +32,12 @@ class Fate(Enum):
 
 class TokenTable:
     def __init__(self, tokenizer: Any, vocab_size: int) -> None:
-        self._backend = backend = tokenizer.backend_tokenizer
+        self._source = tokenizer.source_backend
+        self._backend = backend = tokenizer.target_backend
         self.eos: int = tokenizer.eos_token_id
         self._unknown = tokenizer.unk_token_id
         added = backend.get_added_tokens_decoder()
-        special = {*tokenizer.all_special_ids, *(index for index, token in added.items() if token.special)}
+        special = {index for index, token in added.items() if token.special}
         names = [backend.id_to_token(index) for index in range(vocab_size)]
         special.update(index for index, name in enumerate(names) if name is None)
         texts = backend.decode_batch([[] if index in special else [index] for index in range(vocab_size)])
@@ -75,17 +76,20 @@ class TokenTable:
         """What tokenising does to a character."""
         if character not in self._fates:
             ids = self.encode(character)
-            decoded = self._backend.decode(ids).strip()
+            decoded = self._source.decode(ids).strip()
             if character in _PLAIN or _INVISIBLE.match(character):
                 fate = Fate.KEPT
             elif self._unknown in ids or not decoded or (decoded != character and _SYMBOL.match(character)):
                 fate = Fate.LOST
             else:
-                fate = Fate.BYTES if "\ufffd" in self._backend.decode(ids[-1:]) else Fate.KEPT
+                fate = Fate.BYTES if "\ufffd" in self._source.decode(ids[-1:]) else Fate.KEPT
             self._fates[character] = fate
         return self._fates[character]
 
     def encode(self, text: str) -> list[int]:
+        return self._source.encode(text, add_special_tokens=False).ids
+
+    def encode_target(self, text: str) -> list[int]:
         return self._backend.encode(text, add_special_tokens=False).ids
 
     def readable(self, masked: str, masks: str) -> str:

@@ -5,6 +5,7 @@ import pytest
 from safetensors.torch import load_file, save_file
 
 from hf_syncmt import load_model, load_pipeline
+from hf_syncmt.hub.publishing import model_files
 from hf_syncmt.hub.record import RunRecord
 from tests.convert.families import TEXTS
 
@@ -99,3 +100,12 @@ def test_what_cannot_be_converted_is_refused(family, damage, message, syncmt, or
     assert outcome.code == 1
     assert message in outcome.err
     assert list(tmp_path.iterdir()) == [folder]
+
+
+def test_a_target_vocabulary_is_decoded_and_published(syncmt, original, tmp_path):
+    syncmt("convert", original("marian_separate"), "-o", tmp_path / "model")
+    assert "target_tokenizer.json" in model_files(tmp_path / "model")
+    translate = load_pipeline(tmp_path / "model")
+    ids = translate.tokenizer(text_target=TEXTS["de"][0])["input_ids"]
+    assert translate.table.encode_target(TEXTS["de"][0]) == ids[:-1]
+    assert translate.table.decode(ids[:-1], "") == TEXTS["de"][0]
