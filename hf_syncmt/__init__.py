@@ -69,5 +69,9 @@ AutoTokenizer.register(SyncMTConfig, SyncMTTokenizer)
 AutoModel.register(SyncMTConfig, SyncMTForConditionalGeneration)
 AutoModelForSeq2SeqLM.register(SyncMTConfig, SyncMTForConditionalGeneration)
 PIPELINE_REGISTRY.register_pipeline(
-    "sync-translation", SyncTranslationPipeline, AutoModel, default={"model": (str(STARTER), "main")}, type="text"
+    "sync-translation",
+    SyncTranslationPipeline,
+    AutoModel,
+    default={"model": (str(STARTER), "main")},
+    type="text",
 )

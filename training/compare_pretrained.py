@@ -1,23 +1,17 @@
-"""Compare a converted model with Transformers' own: is the output the same, and how fast is each?
+"""Does a converted model write what Transformers writes with the original?
 
-python training/compare_pretrained.py google-t5/t5-small CORPUS --to de,fr,ro --part agreement
-python training/compare_pretrained.py google-t5/t5-small CORPUS --to de,fr --part speed
+python training/compare_pretrained.py --model google-t5/t5-small --data CORPUS --to de,fr,ro
 """
 
 import argparse
-import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import torch
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from hf_syncmt.convert.pretrained import convert_pretrained
-from hf_syncmt.convert.saving import read_texts
 from hf_syncmt.corpus.loading import load_test_set
-from hf_syncmt.evaluation.metrics import score
 from hf_syncmt.model.pipeline import SentencePipeline
 from hf_syncmt.text.languages import matching_languages, resolve_language
 
@@ -78,46 +72,6 @@ def print_agreement(task: Task, ours: tuple[Any, Any], device: str) -> None:
         print(f"| {code} | {same} of {len(task.sentences)} ({same / len(task.sentences):.1%}) |")
 
 
-def systems(
-    task: Task, ours: tuple[Any, Any], options: argparse.Namespace
-) -> Iterator[tuple[str, Callable[[list[str]], Output], Any]]:
-    """Each system's name, how to run it, and its tokenizer."""
-    for label, dtype in [("fp32", torch.float32), ("bf16", torch.bfloat16)]:
-        model, tokenizer = load_original(task, dtype, options.device)
-        for size in options.batch_sizes:
-            run = partial(run_transformers, task, model, tokenizer, size)
-            yield f"Transformers, {label}, batches of {size}", run, tokenizer
-    languages = [task.source, *task.targets]
-    variants = {
-        "Ours": lambda: ours,
-        "Ours, trimmed by script": lambda: convert_pretrained(task.name, languages),
-        "Ours, trimmed by data": lambda: convert_pretrained(
-            task.name, languages, read_texts([options.corpus], languages)
-        ),
-    }
-    for label, convert in variants.items():
-        model, tokenizer = convert()
-        pipeline = SentencePipeline(model, tokenizer, precision=options.precision, device=options.device)
-        label += f", {options.precision}, vocabulary of {model.config.target_vocab_size:,}"
-        yield label, partial(run_ours, task, pipeline), tokenizer
-
-
-def print_speed(task: Task, ours: tuple[Any, Any], options: argparse.Namespace) -> None:
-    columns = ["System", "Seconds", "Tokens/s", *(f"BLEU {code}" for code in task.references)]
-    print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
-    for label, run, tokenizer in systems(task, ours, options):
-        run(task.sentences[:2])  # Warms up.
-        start = time.perf_counter()
-        output = run(task.sentences)
-        seconds = time.perf_counter() - start
-        tokens = sum(len(ids) + 1 for rows in output.values() for ids in rows)
-        cells = [label, f"{seconds:.1f}", f"{tokens / seconds:,.0f}"]
-        for code, references in task.references.items():
-            texts = [tokenizer.decode(ids, skip_special_tokens=True) for ids in output[code]]
-            cells.append(f"{score(texts, references, code).bleu:.1f}")
-        print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def make_task(config: Any, options: argparse.Namespace) -> Task:
     corpus = load_test_set([options.corpus], source=options.source)
     (split,) = corpus.splits.values()
@@ -137,27 +91,25 @@ def make_task(config: Any, options: argparse.Namespace) -> Task:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("model")
-    parser.add_argument("corpus", help="Its test split is translated; its other splits trim the vocabulary.")
-    parser.add_argument("--part", choices=["agreement", "speed", "both"], default="both")
+def add_task_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", default="google-t5/t5-small")
+    parser.add_argument(
+        "--data", dest="corpus", required=True, help="a corpus whose test split is translated"
+    )
     parser.add_argument("--from", dest="source")
     parser.add_argument("--to", help="de,fr; by default, the corpus's languages")
     parser.add_argument("--sentences", type=int, default=200)
     parser.add_argument("--beams", type=int, default=4)
     parser.add_argument("--max-new-tokens", type=int, default=128)
-    parser.add_argument("--batch-sizes", type=int, nargs="+", default=[16, 32, 64], help="for Transformers")
-    parser.add_argument("--precision", default="auto", help="for ours")
     parser.add_argument("--device", default="cpu")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    add_task_options(parser)
     options = parser.parse_args()
     ours = convert_pretrained(options.model)
-    task = make_task(ours[0].config, options)
-    print(f"{task.name}: {len(task.sentences)} sentences, {task.search}, {torch.get_num_threads()} threads")
-    if options.part != "speed":
-        print_agreement(task, ours, options.device)
-    if options.part != "agreement":
-        print_speed(task, ours, options)
+    print_agreement(make_task(ours[0].config, options), ours, options.device)
 
 
 if __name__ == "__main__":

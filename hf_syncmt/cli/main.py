@@ -4,6 +4,7 @@ import sys
 from importlib import import_module
 
 import typer
+from transformers.utils.logging import set_tqdm_hook
 
 from hf_syncmt.cli.console import err
 from hf_syncmt.model.errors import SyncMTError
@@ -18,6 +19,8 @@ def main(arguments: list[str] | None = None) -> None:
     # Translating should not wait for the training and plotting libraries to load.
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
         app.command(name)(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
+    # Transformers' bars for loading and saving weights would bury what a command reports. Downloads keep theirs.
+    set_tqdm_hook(lambda bar, values, options: bar(*values, **options | {"disable": True}))
     try:
         app(arguments, prog_name="syncmt")
     except (SyncMTError, OSError) as error:

@@ -21,7 +21,9 @@ Device = Annotated[
         help="cpu, cuda, cuda:1, ...", show_default="a GPU if there is one", rich_help_panel=RUNTIME
     ),
 ]
-Precision = Annotated[str, typer.Option(help="auto, mixed, int8, bf16, fp16 or fp32.", rich_help_panel=RUNTIME)]
+Precision = Annotated[
+    str, typer.Option(help="auto, mixed, int8, bf16, fp16 or fp32.", rich_help_panel=RUNTIME)
+]
 Threads = Annotated[
     int | None, typer.Option(min=1, help="CPU threads.", show_default="all cores", rich_help_panel=RUNTIME)
 ]

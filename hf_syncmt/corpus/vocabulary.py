@@ -1,6 +1,7 @@
 """Learning a subword vocabulary."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
@@ -38,8 +39,14 @@ def train_tokenizer(texts: Iterable[str], languages: Sequence[str], vocab_size: 
     tokenizer.decoder = decoders.Sequence(
         [decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)]
     )
+    texts = list(texts)
     # Chinese and Japanese have enough rare characters to fill a small vocabulary, leaving no room for words.
-    trainer = trainers.BpeTrainer(vocab_size=room, limit_alphabet=max(1, room // 2), show_progress=False)
+    # The trainer could cut them itself, but would break ties differently in every process.
+    counts = Counter(" ".join(["", *texts]))
+    alphabet = sorted(counts, key=lambda sign: (-counts[sign], sign))[: max(1, room // 2)]
+    trainer = trainers.BpeTrainer(
+        vocab_size=room, initial_alphabet=alphabet, limit_alphabet=len(alphabet), show_progress=False
+    )
     tokenizer.train_from_iterator(texts, trainer)
 
     learned = json.loads(tokenizer.to_str())["model"]

@@ -88,6 +88,10 @@ class SelfAttention(Attention):
     def read_own(self, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
         return join_heads(self.read_apart(query, key, value, sight.own_bias), sight.packing)
 
+    def as_given(self, value: Tensor) -> Tensor:
+        """The values that the others find in a translation that they read whole."""
+        return value
+
     def project(self, read: Tensor) -> Tensor:
         return self.out_proj(read)
 

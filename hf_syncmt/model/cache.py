@@ -89,15 +89,22 @@ class CachedDecoder:
         """One step. Nothing here reads a tensor's value, so a CUDA graph can record it."""
         _, beams, languages, steps = own.shape
         beam = torch.arange(beams, device=own.device)
-        others = None
+        others = given = None
         if self.network.config.fusion != "none" and self.keys[0].shape[2] > 1:
             paths = torch.cat([partners, self._given_paths(now, steps).expand(-1, beams, -1, -1)], dim=2)
             others = (paths[..., None] == beam).flatten(3)[:, None].expand(-1, languages, -1, -1, -1)
+            if self.given.shape[2]:
+                given = functional.pad(self.given[:, 0], (languages, 0))
         embeddings = self.network.embed_targets(packing.pack(tokens))
         times = now.expand(beams), torch.arange(steps, device=own.device).repeat_interleave(beams)
         decoder = self.network.decoder
         sight = decoder.sight(
-            packing, (own[..., None] == beam).flatten(3).transpose(1, 2), others, times, like=embeddings
+            packing,
+            (own[..., None] == beam).flatten(3).transpose(1, 2),
+            others,
+            given,
+            times,
+            like=embeddings,
         )
         stores = [partial(self._store, n, now * beams + beam) for n in range(len(self.keys))]
         return decoder(embeddings, now, sight, self.memory, stores)

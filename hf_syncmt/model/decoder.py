@@ -71,13 +71,20 @@ class Decoder(nn.Module):
         return Memory(keys, values, bias.repeat(1, self.heads, 1, 1))
 
     def sight(
-        self, packing: Packing, own: Tensor, others: Tensor | None, times: tuple[Tensor, Tensor], like: Tensor
+        self,
+        packing: Packing,
+        own: Tensor,
+        others: Tensor | None,
+        given: Tensor | None,
+        times: tuple[Tensor, Tensor],
+        like: Tensor,
     ) -> Sight:
         """`times` holds the time of each query and of each key."""
         return Sight(
             packing,
             own,
             others,
+            given=given if self.config.reads_ahead else None,
             pooled=FUSIONS[self.config.fusion].pooled,
             heads=self.heads,
             position_bias=self.positions.attention_bias(*times),
@@ -100,7 +107,7 @@ class Decoder(nn.Module):
             # A given translation reads no partner: it would pass their future back to them.
             listens = synchronous[:, None] & ~given
             others = readable[:, None] & listens[:, :, None, None, None]
-        return self.sight(packing, own, others, (times, times), like)
+        return self.sight(packing, own, others, given if given.any() else None, (times, times), like)
 
     def forward(
         self,

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .attention import SelfAttention, join_heads, split_heads
+from .attention import SelfAttention, Store, join_heads, split_heads
 from .configuration import SyncMTConfig
 from .sight import Sight, as_bias
 
@@ -85,9 +85,9 @@ class AttentionFusion(SelfAttention):
 class GatedFusion(SelfAttention):
     """The partners are read by heads of their own, and added through a gate.
 
-    A query trained on a language's own recent words is ill-suited to finding a word's counterpart in
-    another, so the partners get their own. One softmax covers all their tokens, so a head can go to whichever
-    partner has got furthest. The added branch starts at zero: turning it on leaves a trained model as it was.
+    A token looks for the partners' states that resemble its own, so its query is its own key, corrected.
+    One softmax covers all their tokens, so a head can go to whichever partner has got furthest. The added branch
+    starts at zero: turning it on leaves a trained model as it was.
     """
 
     pooled = True
@@ -98,10 +98,19 @@ class GatedFusion(SelfAttention):
         self.partner_gate = nn.Linear(config.d_model, heads)
         self.partner_out = nn.Linear(self.width, config.d_model, bias=False)
 
-    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
-        assert sight.heard is not None
+    def as_given(self, value: Tensor) -> Tensor:
+        """Pair each state's key with the next state's value: not where the translator was, but what came next."""
+        return functional.pad(value[:, :, :, 1:], (0, 0, 0, 1))
+
+    def forward(self, hidden: Tensor, sight: Sight, store: Store | None = None) -> Tensor:
+        query, own_key, value = split_heads(self.qkv_proj(hidden), sight.packing, self.heads, self.head_dim)
+        key, value = store(own_key, value) if store else (own_key, value)
         own = self.project(self.read_own(query, key, value, sight))
-        (query,) = split_heads(self.partner_q(hidden), sight.packing, self.heads, self.head_dim)
+        if sight.heard is None:
+            return own
+        if sight.given is not None and store is None:  # A cache holds the values of given translations ready.
+            value = torch.where(sight.given[:, None, :, None, None], self.as_given(value), value)
+        query = own_key + split_heads(self.partner_q(hidden), sight.packing, self.heads, self.head_dim)[0]
         read = join_heads(self.read_pooled(query, key, value, sight.partner_bias), sight.packing)
         gate = self.partner_gate(hidden).sigmoid() * sight.heard.any(dim=1, keepdim=True)  # [token, head]
         partners = self.partner_out((read.unflatten(1, (self.heads, -1)) * gate[..., None]).flatten(1))

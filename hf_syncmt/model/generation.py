@@ -214,6 +214,9 @@ class _Job:
             given=present,
             stores=[store] * self.model.config.decoder_layers,
         )
+        if self.model.config.reads_ahead:
+            layers = zip(self.model.decoder.layers, values, strict=True)
+            values = [layer.self_attn.as_given(value) for layer, value in layers]
         return GivenStates(keys, values, sight.packing.real)
 
     def _as_beams(self, code: str, labels: Tensor) -> Beams:

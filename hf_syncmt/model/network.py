@@ -50,7 +50,7 @@ class SyncMTNetwork(PreTrainedModel):
             # A fusion starts out passing the language's own reading through unchanged.
             if module.role == "fusion_v":
                 init.eye_(module.weight)
-            elif module.role in ("fusion_q", "partner_out"):
+            elif module.role in ("fusion_q", "partner_q", "partner_out"):
                 init.zeros_(module.weight)
             else:
                 init.normal_(module.weight, std=(2 * module.in_features) ** -0.5)

@@ -5,6 +5,10 @@ from torch import Tensor
 
 from .packing import Packing
 
+# Under one softmax, a given translation's head start on the partners that are still being written. Nothing in a
+# key says which it is, and the one that knows the answer would be drowned by the many that do not.
+GIVEN_LOGIT = 4.0
+
 
 def as_bias(visible: Tensor, dtype: torch.dtype) -> Tensor:
     """Finite, so that a padding query, which sees nothing, gives numbers rather than NaN."""
@@ -30,12 +34,14 @@ class Sight:
         own: Tensor,
         others: Tensor | None,
         *,
+        given: Tensor | None = None,
         pooled: bool = False,
         heads: int,
         position_bias: Tensor | None,
         dtype: torch.dtype,
     ) -> None:
         self.packing = packing
+        self.given = given  # [batch, language]: the translations that are read whole.
         self.listening: list[Tensor] | None = None  # If a list, each layer adds its [token, language] shares.
         self.heard: Tensor | None = None  # [token, language]: the partners that a token can read.
 
@@ -59,7 +65,10 @@ class Sight:
         self.heard = packing.pack(others.any(dim=4).transpose(1, 2))
         if pooled:
             # [batch, head, reader * query, language * key]
-            self.partner_bias = as_bias(others.reshape(batch, 1, readers * queries, -1), dtype)
+            bias = as_bias(others, dtype)
+            if given is not None:
+                bias += GIVEN_LOGIT * given[:, None, None, :, None]
+            self.partner_bias = bias.reshape(batch, 1, readers * queries, -1)
             if position_bias is not None:
                 self.partner_bias = self.partner_bias + position_bias.to(dtype).repeat(1, readers, languages)
         else:

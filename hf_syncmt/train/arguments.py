@@ -9,7 +9,7 @@ from transformers import Seq2SeqTrainingArguments
 from hf_syncmt.inference.hardware import has_fast_bf16
 from hf_syncmt.model.errors import SyncMTError
 
-SHARES = ("pretraining_share", "given_rate", "source_masking", "placeholder_rate", "label_smoothing_factor")
+SHARES = ("pretraining_share", "given_rate", "placeholder_rate", "label_smoothing_factor")
 
 
 @dataclass
@@ -23,7 +23,6 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     pretraining_share: float = 0.0  # Of the steps, in which every language is alone.
     synchronous_weight: float | None = None  # Afterwards; None is the rising weight of Wang et al.'s Eq. 14.
     given_rate: float = 0.0  # Of the synchronous examples, in which some languages are read whole.
-    source_masking: float = 0.0  # Of the source tokens in those examples, hidden to make the model listen.
     placeholder_rate: float = 0.02  # Of the examples, which get synthetic placeholders.
 
     muon: bool = False  # Orthogonalised updates for the weight matrices.
@@ -60,5 +59,6 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
         if self.bf16 is None:
             self.bf16 = not self.fp16 and has_fast_bf16(accelerator or torch.device("cpu"))
         if self.save_total_limit is not None:
-            self.save_total_limit: int | None = max(self.save_total_limit, self.average_checkpoints)
+            # At 1, Transformers would delete the last checkpoint before the final model is written.
+            self.save_total_limit: int | None = max(self.save_total_limit, self.average_checkpoints, 2)
         super().__post_init__()

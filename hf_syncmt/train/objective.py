@@ -46,11 +46,7 @@ class Objective:
         count = (1 + draw(rows) ** 2 * (languages - 1) / 2).long()
         count *= synchronous & (draw(rows) < self.args.given_rate)
         rank = draw(*present.shape).masked_fill(~present, 2).argsort(dim=1).argsort(dim=1)
-        # Each example hides its own share of the source, from none to twice the mean.
-        share = 2 * self.args.source_masking * draw(rows) * (count > 0)
-        hidden = draw(*batch["input_ids"].shape) < share[:, None]
-        input_ids = batch["input_ids"].masked_fill(hidden, self.config.pad_token_id)
-        return batch | {"input_ids": input_ids, "synchronous": synchronous, "given": rank < count[:, None]}
+        return batch | {"synchronous": synchronous, "given": rank < count[:, None]}
 
     @staticmethod
     def count_tokens(batch: dict[str, Tensor]) -> Tensor:

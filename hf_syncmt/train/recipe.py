@@ -82,7 +82,7 @@ SECTIONS = {
 
 
 def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
-    types = {each.name: each.type for each in fields(kind) if each.name not in DERIVED}
+    types = {each.name: each.type for each in fields(kind) if kind is Data or each.name not in DERIVED}
     if kind is SyncMTConfig:
         for inherited in fields(PreTrainedConfig):
             types.pop(inherited.name, None)

@@ -92,6 +92,8 @@ def _arguments(recipe: Recipe, output: Path) -> SyncMTTrainingArguments:
     settings: dict[str, Any] = DEFAULTS | recipe.training
     if settings.get("prediction_loss_only") and "metric_for_best_model" not in recipe.training:
         settings["metric_for_best_model"] = "loss"
+    if (metric := settings["metric_for_best_model"]) not in ("bleu", "chrf", "loss"):
+        raise SyncMTError(f"training.metric_for_best_model is {metric!r}; choose from bleu, chrf, loss.")
     try:
         return SyncMTTrainingArguments(str(output), **settings)
     except ValueError as error:
@@ -117,7 +119,9 @@ def _flatten(recipe: Recipe) -> dict[str, Any]:
 
 def _start(recipe: Recipe, rows: TrainingData, base: Start | None, checkpoint: Path | None) -> Start:
     if base is not None:
-        model, tokenizer = adapt_model(*base, rows.directions, recipe.freeze_base, **recipe.model)
+        # The size of a vocabulary to learn means nothing here, and the base's own recipe should still serve.
+        settings = {name: value for name, value in recipe.model.items() if name != "vocab_size"}
+        model, tokenizer = adapt_model(*base, rows.directions, recipe.freeze_base, **settings)
     else:
         saved = SyncMTTokenizer.from_pretrained(checkpoint) if checkpoint else None
         model, tokenizer = new_model(rows.train, rows.directions, saved, **recipe.model)

@@ -1,6 +1,7 @@
 """`Seq2SeqTrainer` for many target languages at once."""
 
 import copy
+import math
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +68,10 @@ class SyncMTTrainer(Seq2SeqTrainer):
             raise SyncMTError("Training needs a train_dataset.")
         self.objective = self.batches.objective
         self.args.max_steps = self.batches.steps
+        for interval in ("logging_steps", "eval_steps", "save_steps"):
+            # Transformers saves a share as steps, and on resuming warns that the two differ.
+            if 0 < (share := getattr(self.args, interval) or 0) < 1:
+                setattr(self.args, interval, math.ceil(share * self.batches.steps))
         # A model that was never shown a partner's future would make nothing of it.
         self.model.config.reads_ahead = self.args.given_rate > 0
         return super().train(*arguments, **options)

@@ -22,6 +22,7 @@ class Token:
     keys: list = field(default_factory=list)  # One for each layer.
     values: list = field(default_factory=list)
     shares: list = field(default_factory=list)  # Attention fusion's weights in each layer, by language.
+    rest: list | None = None  # In a translation that is read whole, the tokens after this one.
     hidden: torch.Tensor | None = None
 
 
@@ -87,12 +88,11 @@ class Reference:
             logits = logits / math.sqrt(keys.shape[-1])
         return ((logits + bias).softmax(dim=0)[..., None] * values).sum(dim=0).flatten()
 
-    def read(self, stack, layer, reader, query, tokens):
-        bias = 0
+    def read(self, stack, layer, reader, query, tokens, values=None, bias=0):
         if self.config.positions == "relative":
             buckets = [self.bucket(stack, reader, token) for token in tokens]
-            bias = self.weights[f"{stack}.positions.table.weight"][buckets]
-        keys, values = [t.keys[layer] for t in tokens], [t.values[layer] for t in tokens]
+            bias = bias + self.weights[f"{stack}.positions.table.weight"][buckets]
+        keys, values = [t.keys[layer] for t in tokens], values or [t.values[layer] for t in tokens]
         return self.attention(stack, query, keys, values, bias)
 
     def fuse(self, stack, layer, token, x, query):
@@ -122,7 +122,14 @@ class Reference:
         if not token.partners:
             return 0
         everyone = [other for tokens in token.partners for other in tokens]
-        read = self.read("decoder", layer, token, self.linear(f"{name}.partner_q", x), everyone)
+        nothing = torch.zeros_like(token.values[layer])
+        values = [
+            t.values[layer] if t.rest is None else t.rest[0].values[layer] if t.rest else nothing
+            for t in everyone
+        ]
+        head_start = x.new_tensor([[0 if t.rest is None else 4] for t in everyone])
+        query = token.keys[layer] + self.linear(f"{name}.partner_q", x)
+        read = self.read("decoder", layer, token, query, everyone, values, head_start)
         gates = self.linear(f"{name}.partner_gate", x).sigmoid()
         return self.linear(f"{name}.partner_out", read * gates.repeat_interleave(len(read) // len(gates)))
 
@@ -191,6 +198,7 @@ class Reference:
             partners = [other for other in fed if other != code and synchronous and code not in given]
             for token in tokens:
                 token.own = tokens[: token.time + 1]
+                token.rest = tokens[token.time + 1 :] if code in given and self.config.reads_ahead else None
                 token.partners = [self.within_reach(fed[c], token.time, c in given) for c in partners]
         self.run("decoder", [t for tokens in fed.values() for t in tokens], self.encode(source, texts))
         return fed

@@ -54,7 +54,7 @@ class ReferenceSearch:
 
     def run(self, source, codes, given=None):
         """Each language's finished hypotheses, best first."""
-        given = self.network.decode(source, given or {}, synchronous=False)
+        given = self.network.decode(source, given or {}, synchronous=False, given=given or ())
         tags = {code: self.network.tag(code, "decoder") for code in codes if code not in given}
         beams = {code: Beam(tag, [Hypothesis(tag[:1], [], 0.0)], []) for code, tag in tags.items()}
         memories = self.network.encode(source, beams)

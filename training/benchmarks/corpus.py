@@ -5,20 +5,16 @@ One source in twenty occurs twice. Ten million rows need several times their 3 G
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
-RECIPE = Path(__file__).parent / "recipes" / "multi30k.yaml"
+from benchmarks.measuring import measure
+
+RECIPE = Path(__file__).parents[1] / "recipes" / "multi30k.yaml"
 LETTERS = {"en": "etaoinshrdlu", "de": "enisratdhuäß", "fr": "esaitnruloéç"}
 PHRASES = 1 << 12
 CHUNK_ROWS = 200_000
@@ -51,29 +47,6 @@ def generate(folder: Path, rows: int) -> None:
                 file.write("\n".join(lines.to_pylist()) + "\n")
 
 
-def private_bytes(process: psutil.Process) -> int:
-    """Anonymous memory, with that of any children. Pages of mapped files belong to the system's cache."""
-    total = 0
-    with suppress(psutil.NoSuchProcess):
-        for member in (process, *process.children(recursive=True)):
-            memory = member.memory_info()
-            total += memory.rss - memory.shared
-    return total
-
-
-def measure(arguments: list[object], cache: Path) -> tuple[float, int]:
-    """Seconds and peak private bytes, sampled twenty times a second."""
-    command = [sys.executable, "-m", "hf_syncmt", *map(str, arguments)]
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=sys.stderr, env=os.environ | {"SYNCMT_CACHE": str(cache)})
-    while process.poll() is None:
-        peak = max(peak, private_bytes(process))
-        time.sleep(0.05)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, peak
-
-
 def benchmark(rows: int, steps: list[str], scratch: Path | None) -> dict[str, tuple[float, int]]:
     with tempfile.TemporaryDirectory(dir=scratch) as folder:
         raw, prepared, model, cache = (Path(folder, name) for name in ("raw", "prepared", "model", "cache"))
@@ -85,12 +58,13 @@ def benchmark(rows: int, steps: list[str], scratch: Path | None) -> dict[str, tu
         return {step: measure(commands[step], cache) for step in steps}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000, 10_000_000])
     parser.add_argument("--prepare-only", action="store_true")
     parser.add_argument("--scratch", type=Path, help="a folder on a disk with room")
-    options = parser.parse_args()
+
+
+def run(options: argparse.Namespace) -> None:
     steps = ["prepare"] if options.prepare_only else ["prepare", "train"]
     results = {rows: benchmark(rows, steps, options.scratch) for rows in options.rows}
     print("| Command | Rows | Seconds | Time ratio | Peak private memory |\n|---|--:|--:|--:|--:|")
@@ -99,7 +73,3 @@ def main() -> None:
             seconds, peak = result[step]
             ratio = seconds / results[options.rows[0]][step][0]
             print(f"| `{step}` | {rows:,} | {seconds:.1f} | {ratio:.1f} | {peak / 1e9:.2f} GB |")
-
-
-if __name__ == "__main__":
-    main()

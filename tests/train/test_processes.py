@@ -1,0 +1,98 @@
+"""Training in real processes: killed with SIGKILL, and two at once on the loopback interface."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from hf_syncmt.train.checkpoints import saved_steps
+from tests.train.toy import weights_in, write_toy
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs SIGKILL and an interface named lo")
+
+SGD = [
+    "optim=sgd",
+    "learning_rate=1",
+    "warmup_steps=0",
+    "max_grad_norm=0",
+    "pretraining_share=0",
+    "bf16=false",
+]
+ONE_PLAIN_UPDATE = [
+    "--max-steps=1",
+    "--set=model.dropout=0",
+    *(f"--set=training.{setting}" for setting in SGD),
+]
+
+
+@contextmanager
+def started(arguments, processes):
+    """The variables are those that `torchrun` sets. Starting the ranks here lets a test kill them all."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    world = {
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": port,
+        "WORLD_SIZE": processes,
+        "GLOO_SOCKET_IFNAME": "lo",
+    }
+    ranks = []
+    for rank in range(processes):
+        variables = {"OMP_NUM_THREADS": 1} | (
+            world | {"RANK": rank, "LOCAL_RANK": rank} if processes > 1 else {}
+        )
+        environment = os.environ | {name: str(value) for name, value in variables.items()}
+        command = [sys.executable, "-m", "hf_syncmt", *map(str, arguments)]
+        ranks.append(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
+    try:
+        yield ranks
+    finally:
+        for rank in ranks:
+            rank.kill()
+            rank.communicate()
+
+
+def run(arguments, processes):
+    with started(arguments, processes) as ranks:
+        logs = [rank.communicate(timeout=300)[1] for rank in ranks]
+        assert [rank.returncode for rank in ranks] == [0] * processes, logs
+    return logs[0]
+
+
+@pytest.mark.parametrize("processes", [1, 2])
+def test_a_run_killed_in_each_stage_ends_with_the_same_bits(tmp_path, processes):
+    command = [*write_toy(tmp_path), "--max-steps", 24, "--save-steps", 1, "--output"]
+    run([*command, tmp_path / "whole"], processes)
+    broken = tmp_path / "broken"
+    for step in (3, 15):
+        with started([*command, broken], processes) as ranks:
+            # Wait until the next checkpoint is half written.
+            while not (max(saved_steps(broken), default=0) >= step and (broken / ".partial").exists()):
+                assert ranks[0].poll() is None, ranks[0].stderr.read()
+                time.sleep(0.002)
+    last = saved_steps(broken)[-1]
+    assert last < 24
+    assert f"Resuming from step {last}." in run([*command, broken], processes)
+    for folder in ("", "checkpoint-24"):
+        assert weights_in(broken / folder) == weights_in(tmp_path / "whole" / folder)
+
+
+def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_path, syncmt):
+    command = [*write_toy(tmp_path), *ONE_PLAIN_UPDATE, "--set=data.hold_out=7", "--output"]
+    assert syncmt(*command, tmp_path / "one", "--set=training.gradient_accumulation_steps=2").code == 0
+    run([*command, tmp_path / "two"], processes=2)
+    one, two = (tmp_path / name / "checkpoint-1" for name in ("one", "two"))
+    torch.testing.assert_close(load_file(two / "model.safetensors"), load_file(one / "model.safetensors"))
+    alone, together = (
+        json.loads((f / "trainer_state.json").read_text())["log_history"][-1] for f in (one, two)
+    )
+    for metric in ("eval_loss", "eval_chrf_de", "eval_chrf_fr"):
+        assert together[metric] == pytest.approx(alone[metric], rel=1e-4)

@@ -1,0 +1,165 @@
+"""`syncmt train`, in this process. test_processes.py has real kills and real distribution."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from hf_syncmt import load_model, load_pipeline
+from hf_syncmt.train import checkpoints, result, validation
+from tests.train.toy import weights_in, write_toy
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def train(syncmt, tmp_path):
+    command = write_toy(tmp_path)
+    return lambda output, *more: syncmt(*command, "--output", tmp_path / output, *more)
+
+
+def kill_at(monkeypatch, owner, name, call):
+    real, calls = getattr(owner, name), []
+
+    def dying(*arguments, **options):
+        calls.append(1)
+        if len(calls) == call:
+            raise Killed
+        return real(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, dying)
+
+
+def test_a_run_goes_through_both_stages_and_ends_as_a_model_with_its_card(train, tmp_path):
+    outcome = train("run", "--set", "training.report_to=tensorboard")
+    assert outcome.code == 0, outcome.err
+    for part in ("held out for validation", "step 4, validation: loss", "step 12/12 (multi-task)", " left"):
+        assert part in outcome.err
+    run = tmp_path / "run"
+    assert sorted(load_pipeline(run)("one two")[0]["translation"]) == ["de", "fr"]
+    assert "toy.tsv" in (run / "README.md").read_text()
+    assert list(run.glob("runs/*/events.out.tfevents*"))
+    assert str(tmp_path) not in (run / "run_record.json").read_text() + (run / "config.json").read_text()
+
+
+@pytest.mark.parametrize("optimiser", ["training.muon=false", "training.muon=true"])
+def test_a_run_resumes_to_the_same_weights_wherever_it_dies(train, tmp_path, monkeypatch, optimiser):
+    options = ["--set", optimiser, "--set", "training.average_checkpoints=2"]
+    train("whole", *options)
+    deaths = [
+        (checkpoints, "commit", 1, None),
+        (checkpoints, "commit", 3, "Resuming from step 4"),  # In pretraining.
+        (checkpoints, "discard", 5, "Resuming from step 8"),
+        (result, "write_card", 1, "Resuming from step 12"),
+    ]
+    expected = None
+    for owner, name, call, message in deaths:
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            kill_at(patch, owner, name, call)
+            train("broken", *options)
+        steps = checkpoints.saved_steps(tmp_path / "broken")
+        assert (f"Resuming from step {steps[-1]}" if steps else None) == message
+        expected = message
+    assert expected in train("broken", *options).err
+    for folder in ("", "checkpoint-12"):
+        assert weights_in(tmp_path / "broken" / folder) == weights_in(tmp_path / "whole" / folder)
+
+
+def test_what_is_in_the_folder_is_never_lost_unasked(train, tmp_path):
+    train("run", "--max-steps", 2)
+    weights = weights_in(tmp_path / "run")
+    again = train("run", "--max-steps", 2)
+    assert (again.code, "nothing was changed" in again.err) == (0, True)
+    changed = train("run", "--max-steps", 3)
+    assert (changed.code, "another recipe (training.max_steps)" in changed.err) == (1, True)
+    with (tmp_path / "toy.tsv").open("a") as corpus:
+        corpus.write("seven\tsieben\tsept\tsiete\n")
+    assert "another corpus" in train("run", "--max-steps", 2).err
+    assert "holds the base" in train("run", "--model", tmp_path / "run", "--overwrite").err
+    assert "holds no training run" in train(".").err
+    assert weights_in(tmp_path / "run") == weights
+    assert train("run", "--max-steps", 1, "--overwrite").code == 0
+    assert checkpoints.saved_steps(tmp_path / "run") == [1]
+    assert weights_in(tmp_path / "run") != weights
+
+
+def test_the_best_synchronous_checkpoint_is_kept_and_patience_ends_the_run(train, tmp_path, monkeypatch):
+    bleus = iter([99.0, 1.0, 5.0, 4.0, 3.0])  # The first is from pretraining, and does not count.
+    monkeypatch.setattr(validation, "language_scores", lambda _: {"bleu": next(bleus)})
+    settings = ["eval_steps=2", "pretraining_share=0.1", "early_stopping_patience=2"]
+    outcome = train("run", "--max-steps", 20, *(f"--set=training.{setting}" for setting in settings))
+    assert "those of step 6" in outcome.err
+    assert checkpoints.saved_steps(tmp_path / "run") == [6, 8, 10]
+    assert weights_in(tmp_path / "run") == weights_in(tmp_path / "run" / "checkpoint-6")
+
+
+def test_averaging_takes_the_mean_of_each_weight(train, tmp_path):
+    train("run", "--max-steps", 4)
+    folders = [tmp_path / "run" / f"checkpoint-{step}" for step in (2, 4)]
+    first, second = (load_file(folder / "model.safetensors") for folder in folders)
+    torch.testing.assert_close(
+        checkpoints.mean_weights(folders), {n: (first[n] + second[n]) / 2 for n in first}
+    )
+
+
+def test_fine_tuning_adds_a_language_and_says_what_was_left_out(train, tmp_path):
+    train("base", "--max-steps", 2)
+    outcome = train("more", "--model", tmp_path / "base", "--to", "de,es", "--max-steps", 2)
+    assert outcome.code == 0, outcome.err
+    assert "before" in outcome.err
+    assert "left out of training, and may be worse: fr" in outcome.err
+    (base, old), (model, tokenizer) = load_model(tmp_path / "base"), load_model(tmp_path / "more")
+    assert model.config.targets("en") == ["de", "es", "fr"]
+    assert tokenizer("one <2es> dos")["input_ids"] == old("one <2es> dos")["input_ids"]
+    torch.testing.assert_close(model.embedding.weight[:-1], base.embedding.weight, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("directions", "trained"),
+    [
+        ("many-to-one", {"de": ["en"], "fr": ["en"]}),
+        ("many-to-many", {"en": ["de", "fr"], "de": ["en"], "fr": ["en"]}),
+        ("all-pairs", {"en": ["de", "fr"], "de": ["en", "fr"], "fr": ["de", "en"]}),
+    ],
+)
+def test_other_directions_train_and_the_rest_are_marked_zero_shot(train, tmp_path, directions, trained):
+    assert train("run", "--max-steps", 2, "--set", f"data.directions={directions}").code == 0
+    translate = load_pipeline(tmp_path / "run")
+    assert translate.model.config.directions == trained
+    if directions != "many-to-one":
+        warnings = translate("eins zwei", src_lang="de", tgt_lang="fr")[0]["warnings"].get("fr", [])
+        assert any("zero-shot" in warning for warning in warnings) == (directions == "many-to-many")
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--to=ja", "ja"),
+        ("--set=model.fusion=loud", "choose from"),
+        ("--set=training.lr_scheduler_type=wavy", "wavy"),
+        ("--set=training.metric_for_best_model=blue", "blue"),
+        ("--set=generation.partner=worst", "partner"),
+        ("--model=./nowhere", "does not exist"),
+    ],
+)
+def test_a_faulty_setting_is_one_line_and_leaves_nothing_behind(train, tmp_path, option, cause):
+    outcome = train("run", option)
+    assert outcome.code == 1
+    assert outcome.err.splitlines()[-1].startswith("error:")
+    assert cause in outcome.err.splitlines()[-1]
+    assert not (tmp_path / "run" / "training_run.json").exists()
+
+
+def test_a_run_stored_in_format_1_still_resumes(syncmt, tmp_path):
+    stored = Path(__file__).with_name("run_format_1")
+    run = shutil.copytree(stored / "run", tmp_path / "run")
+    outcome = syncmt("train", stored / "toy.yaml", "--data", stored / "toy.tsv", "--output", run)
+    assert (outcome.code, "Resuming from step 2" in outcome.err) == (0, True)
+    assert json.loads((run / "run_record.json").read_text())["steps"] == 4
+    before, after = (load_file(folder / "model.safetensors") for folder in (stored / "run/checkpoint-2", run))
+    torch.testing.assert_close(after, before, atol=0.01, rtol=0)

@@ -1,0 +1,30 @@
+"""Measure hf-syncmt beside Transformers and CTranslate2, and print the tables of docs/performance.md.
+
+Install the peers with `pip install ".[benchmark]"`, and run nothing else on the machine meanwhile.
+"""
+
+import argparse
+
+from benchmarks import corpus, decoding, precision, streaming, trained, updates
+
+PARTS = {
+    "decoding": decoding,
+    "trained": trained,
+    "precision": precision,
+    "streaming": streaming,
+    "training": updates,
+    "corpus": corpus,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parts = parser.add_subparsers(dest="part", required=True)
+    for name, part in PARTS.items():
+        part.add_options(parts.add_parser(name, help=str(part.__doc__).partition("\n")[0]))
+    options = parser.parse_args()
+    PARTS[options.part].run(options)
+
+
+if __name__ == "__main__":
+    main()

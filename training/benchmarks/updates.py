@@ -1,0 +1,142 @@
+"""Training speed beside stock `Seq2SeqTrainer` on an M2M100 of the same size, data, optimiser and precision.
+
+The peer gets the very sentence pairs that our steps train on, already tokenised and sorted into the batches
+that pad least. Our time includes tokenising, and every example is synchronous.
+"""
+
+import argparse
+import tempfile
+import time
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
+
+from benchmarks.engines import m2m100_like
+from hf_syncmt import SyncMTTrainer, SyncMTTrainingArguments, load_corpus, new_model
+from hf_syncmt.model.network import IGNORED
+
+SMALL = {
+    "d_model": 256,
+    "encoder_layers": 3,
+    "decoder_layers": 3,
+    "encoder_ffn_dim": 512,
+    "decoder_ffn_dim": 512,
+}
+SIZES: dict[str, tuple[dict[str, Any], int]] = {  # Settings, and the steps that are timed.
+    "Multi30k recipe": ({**SMALL, "vocab_size": 5000}, 30),
+    "IWSLT": ({"vocab_size": 32000}, 6),
+}
+WARM_UP = 2
+QUIET = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True, "label_smoothing_factor": 0.1}
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--data", required=True)
+    parser.add_argument("--fusion", default="attention")
+
+
+class Stopwatch(TrainerCallback):
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        if args.device.type != "cpu":
+            torch.accelerator.synchronize()
+        self.end = time.perf_counter()
+        if state.global_step == WARM_UP:
+            self.start = self.end
+
+
+def seconds_to_train(trainer: Any) -> float:
+    trainer.remove_callback(PrinterCallback)
+    trainer.add_callback(watch := Stopwatch())
+    trainer.train()
+    return watch.end - watch.start
+
+
+def as_pairs(batches: list[dict[str, Tensor]], tags: list[int], pad: int) -> list[dict[str, Tensor]]:
+    """The same translations and number of batches, one language a row."""
+    pairs = [
+        (torch.cat([torch.tensor([tags[language]]), source[mask.bool()]]), target[target != IGNORED])
+        for batch in batches
+        for source, mask, labels, languages in zip(
+            batch["input_ids"], batch["attention_mask"], batch["labels"], batch["language_ids"], strict=True
+        )
+        for target, language in zip(labels, languages, strict=True)
+        if target[0] != IGNORED
+    ]
+    pairs.sort(key=lambda pair: (len(pair[1]), len(pair[0])))
+    ends = torch.tensor([len(target) for _, target in pairs]).cumsum(0)
+    numbers = ((ends - 1) * len(batches) // ends[-1]).tolist()
+    result = []
+    for number in range(len(batches)):
+        sources, targets = zip(
+            *(pair for pair, n in zip(pairs, numbers, strict=True) if n == number), strict=True
+        )
+        input_ids, labels = pad_sequence(list(sources), True, pad), pad_sequence(list(targets), True, IGNORED)
+        # With label smoothing, the stock trainer takes the labels away before the model can shift them.
+        shifted = labels.roll(1, dims=1).masked_fill(labels.roll(1, dims=1) == IGNORED, pad)
+        shifted[:, 0] = tags[0]
+        result.append(
+            {
+                "input_ids": input_ids,
+                "attention_mask": input_ids != pad,
+                "decoder_input_ids": shifted,
+                "labels": labels,
+            }
+        )
+    return result
+
+
+def compare(rows: Any, directions: dict[str, list[str]], steps: int, **settings: Any) -> dict[str, float]:
+    """Target tokens per second for each system."""
+    model, tokenizer = new_model(rows, directions, **settings)
+    config = model.config
+    config.vocab_size = settings["vocab_size"]  # A small corpus may not fill the vocabulary.
+    with tempfile.TemporaryDirectory() as folder:
+        args = SyncMTTrainingArguments(
+            folder, max_steps=WARM_UP + steps, synchronous_weight=1.0, placeholder_rate=0.0, **QUIET
+        )
+        trainer = SyncMTTrainer(type(model)(config), args, processing_class=tokenizer, train_dataset=rows)
+        seconds = {"hf-syncmt": seconds_to_train(trainer)}
+        assert trainer.batches is not None
+        start = time.perf_counter()
+        trainer.batches[
+            trainer.batches.pool_batches
+        ]  # Tokenising a pool falls in the warm-up, so add its share.
+        seconds["hf-syncmt"] += (time.perf_counter() - start) * steps / trainer.batches.pool_batches
+        batches = [trainer.batches[step] for step in range(WARM_UP, WARM_UP + steps)]
+        pairs = as_pairs(batches, [config.tag(code)[0] for code in config.codes], config.pad_token_id)
+        for attention in ("sdpa", "eager"):
+            stock = Seq2SeqTrainingArguments(
+                folder,
+                max_steps=WARM_UP + steps,
+                per_device_train_batch_size=1,
+                train_sampling_strategy="sequential",
+                bf16=args.bf16,
+                use_cpu=args.use_cpu,
+                **QUIET,
+            )
+            peer = m2m100_like(
+                config, pad_token_id=config.pad_token_id, use_cache=False, attn_implementation=attention
+            )
+            dataset = pairs[:WARM_UP] + pairs
+            seconds[f"stock, {attention}"] = seconds_to_train(
+                Seq2SeqTrainer(peer, stock, lambda one: one[0], dataset)
+            )
+    tokens = sum(int((batch["labels"] != IGNORED).sum()) for batch in batches)
+    return {name: tokens / value for name, value in seconds.items()}
+
+
+def run(options: argparse.Namespace) -> None:
+    corpus = load_corpus(options.data)
+    directions = {corpus.source: [code for code in corpus.languages if code != corpus.source]}
+    print("| Size | hf-syncmt | Stock, SDPA | Stock, eager | Ratio to the better |\n|---|--:|--:|--:|--:|")
+    for name, (settings, steps) in SIZES.items():
+        ours, *stock = compare(
+            corpus.splits["train"], directions, steps, fusion=options.fusion, **settings
+        ).values()
+        print(
+            f"| {name} | {ours:,.0f} | {stock[0]:,.0f} | {stock[1]:,.0f} | {ours / max(stock):.2f} |",
+            flush=True,
+        )

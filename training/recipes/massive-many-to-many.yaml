@@ -1,0 +1,31 @@
+# All 52 languages of MASSIVE to and from English, in minutes on two cores. It shows the method at work;
+# it is far too short a run to give a useful model.
+
+name: syncmt-massive
+
+data:
+  name: MASSIVE 1.1
+  license: cc-by-4.0
+  credit: Amazon, FitzGerald et al. 2022
+  source: en
+  directions: many-to-many  # With all-pairs, every language is also a source for every other.
+
+model:
+  vocab_size: 12000
+  d_model: 128
+  encoder_layers: 2
+  decoder_layers: 2
+  encoder_ffn_dim: 384
+  decoder_ffn_dim: 384
+  dropout: 0
+  fusion: gated
+  group_size: 4         # Random groups in training and fixed ones in decoding: cost is linear in the targets.
+
+training:
+  max_steps: 1500
+  batch_tokens: 3000
+  muon: true
+  learning_rate: 5e-3
+  eval_steps: 0.5
+  eval_sentences: 300
+  placeholder_rate: 0

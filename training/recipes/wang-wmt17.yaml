@@ -1,0 +1,42 @@
+# Wang et al. (2022), Table V: the multi-task objective over multi-way and bilingual rows together.
+# It expects the en-de, en-fi and en-lv pairs of the WMT'17 news task (wmt/wmt17 on the Hub).
+# This recipe has been run for a few steps on stand-in data. It was NOT trained to the end, and has no scores.
+#
+# The paper gives neither its number of steps nor how they divide between the stages; those here are ours.
+# For its other systems, add --set model.fusion=linear (or nonlinear); for its multilingual baseline,
+# --set model.fusion=none --set model.tag_position=source; for a bilingual one, also --to with one language.
+
+data:
+  source: en
+  targets: [de, fi, lv]
+  complete_rows_only: false  # With true, the table's 4-way system.
+
+model:
+  vocab_size: 48000
+  d_model: 512
+  encoder_layers: 6
+  decoder_layers: 6
+  encoder_ffn_dim: 2048
+  decoder_ffn_dim: 2048
+  encoder_attention_heads: 8
+  decoder_attention_heads: 8
+  dropout: 0.1
+  fusion: attention
+  fusion_own_logit: 0   # As in the paper, a language has no head start on its partners.
+
+training:
+  max_steps: 200000
+  pretraining_share: 0.5
+  batch_tokens: 12288   # About the paper's 4,096 source tokens, in 3 target languages.
+  gradient_accumulation_steps: 8
+  learning_rate: 7e-4
+  lr_scheduler_type: inverse_sqrt
+  warmup_steps: 8000
+  adam_epsilon: 1e-9
+  eval_steps: 0.02
+  save_steps: 0.02
+  placeholder_rate: 0
+
+generation:
+  num_beams: 4
+  length_penalty: 0.6
