@@ -16,11 +16,11 @@ from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.text.pipeline import SyncTranslationPipeline
 
 if TYPE_CHECKING:
+    from hf_syncmt.batching.collator import SyncMTCollator
     from hf_syncmt.corpus.loading import load_corpus
     from hf_syncmt.documents import translate_file
     from hf_syncmt.evaluation.scoring import evaluate_pipeline
     from hf_syncmt.train.arguments import SyncMTTrainingArguments
-    from hf_syncmt.train.collator import SyncMTCollator
     from hf_syncmt.train.start import adapt_model, new_model
     from hf_syncmt.train.trainer import SyncMTTrainer
 
@@ -45,7 +45,7 @@ __all__ = [
 
 # Loaded on first use, so that translating a sentence does not wait for their libraries.
 _LAZY = {
-    "SyncMTCollator": "train.collator",
+    "SyncMTCollator": "batching.collator",
     "SyncMTTrainer": "train.trainer",
     "SyncMTTrainingArguments": "train.arguments",
     "adapt_model": "train.start",

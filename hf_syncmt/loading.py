@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import torch
-from transformers import PreTrainedConfig
 
+from hf_syncmt.model.checkpoint import read_model_type
 from hf_syncmt.model.configuration import SyncMTConfig
-from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.errors import SyncMTError, first_line
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 
@@ -23,15 +23,18 @@ Name = str | os.PathLike[str] | None
 def load_model(name: Name = None) -> tuple[SyncMTForConditionalGeneration, SyncMTTokenizer]:
     """Load a folder or a Hub id in fp32, converting it if it is of another family. None is the starter."""
     name = str(STARTER if name is None else name)
-    if _model_type(name) != SyncMTConfig.model_type:
+    if read_model_type(name) != SyncMTConfig.model_type:
         from hf_syncmt.convert.pretrained import convert_pretrained
 
         return convert_pretrained(name)
     model = SyncMTForConditionalGeneration.from_pretrained(name, dtype=torch.float32)
     try:
-        return model, SyncMTTokenizer.from_pretrained(name)
+        tokenizer = SyncMTTokenizer.from_pretrained(name)
     except Exception as error:  # `tokenizers` raises plain Exceptions.
-        raise SyncMTError(f"The tokenizer of {name} is missing or damaged: {_first_line(error)}") from error
+        raise SyncMTError(f"The tokenizer of {name} is missing or damaged: {first_line(error)}") from error
+    if len(tokenizer) > model.config.vocab_size:
+        raise SyncMTError(f"The tokenizer in {name} has more tokens than its model, so it is another's.")
+    return model, tokenizer
 
 
 def load_pipeline(
@@ -44,28 +47,8 @@ def load_pipeline(
         try:
             torch.empty(0, device=device)
         except (RuntimeError, AssertionError) as error:  # A build without CUDA asserts.
-            raise SyncMTError(f"The device {device} cannot be used: {_first_line(error)}") from error
+            raise SyncMTError(f"The device {device} cannot be used: {first_line(error)}") from error
     model, tokenizer = load_model(name)
     return SyncTranslationPipeline(
         model, tokenizer, precision=precision, device=device, task="sync-translation"
     )
-
-
-def _model_type(name: str) -> str:
-    path = Path(name)
-    if path.is_file():
-        raise SyncMTError(f"{name} is a file; name the model's folder.")
-    if not path.exists() and (path.is_absolute() or name.startswith(".") or len(path.parts) > 2):
-        raise SyncMTError(f"The model folder {name} does not exist.")
-    try:
-        settings, _ = PreTrainedConfig.get_config_dict(name)
-    except OSError as error:
-        problem = "is damaged" if path.exists() else "is not a folder, and could not be had from the Hub"
-        raise SyncMTError(f"The model {name} {problem}: {_first_line(error)}") from error
-    if "model_type" not in settings:
-        raise SyncMTError(f"{name} is not a model: it has no config.json that gives a model_type.")
-    return settings["model_type"]
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]

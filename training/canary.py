@@ -14,14 +14,14 @@ from transformers import PrinterCallback, set_seed
 
 import hf_syncmt
 
-SIZE = {
+SIZE: dict[str, Any] = {
     "d_model": 128,
     "encoder_layers": 2,
     "decoder_layers": 2,
     "encoder_ffn_dim": 256,
     "decoder_ffn_dim": 256,
 }
-TRAINING = {
+TRAINING: dict[str, Any] = {
     "batch_tokens": 1000,
     "learning_rate": 5e-3,
     "muon": True,

@@ -19,7 +19,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Translating should not wait for the training and plotting libraries to load.
     for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
         app.command(name)(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
-    # Transformers' bars for loading and saving weights would bury what a command reports. Downloads keep theirs.
+    # Transformers' bars for loading and saving weights would bury our output. Downloads keep theirs.
     set_tqdm_hook(lambda bar, values, options: bar(*values, **options | {"disable": True}))
     try:
         app(arguments, prog_name="syncmt")

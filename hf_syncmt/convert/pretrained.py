@@ -3,7 +3,6 @@
 import os
 import warnings
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -12,15 +11,14 @@ from transformers import (
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
     GenerationConfig,
-    PreTrainedConfig,
 )
 
 from hf_syncmt.convert.architecture import FAMILIES, Weights, network_settings, rename_weights, table_settings
 from hf_syncmt.convert.lexicon import read_lexicon, translation_tasks
 from hf_syncmt.convert.trimming import Texts, Trim, trim_lexicon
-from hf_syncmt.model.checkpoint import load_whole
+from hf_syncmt.model.checkpoint import load_whole, read_model_type
 from hf_syncmt.model.configuration import SyncMTConfig
-from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.errors import SyncMTError, first_line
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 
@@ -59,30 +57,21 @@ def convert_pretrained(
     if trim:
         trim.cut(weights)
     config = SyncMTConfig(
+        name_or_path=name,
         fusion="none",
         languages=lexicon.tags,
         tag_position=lexicon.tag_position,
         directions=lexicon.directions,
         **token_ids | network_settings(base) | table_settings(weights),
     )
-    with torch.device("meta"):
-        model = SyncMTForConditionalGeneration(config)
-    model.load_state_dict(weights, assign=True)
+    model = SyncMTForConditionalGeneration.from_weights(config, weights)
     model.generation_config = _generation_config(search, config, trim)
-    return model.eval(), lexicon.tokenizer(config)
+    return model, lexicon.tokenizer(config)
 
 
 def read_config(name: str) -> Any:
     """Transformers' config of the model `name`, if it is of a family that can be converted."""
-    try:
-        model_type = PreTrainedConfig.get_config_dict(name)[0].get("model_type")
-    except (OSError, ValueError) as error:
-        problem = (
-            "is damaged" if Path(name).is_dir() else "is not a folder, and could not be had from the Hub"
-        )
-        raise SyncMTError(f"The model {name} {problem}: {_first_line(error)}") from error
-    if model_type is None:
-        raise SyncMTError(f"{name} is not a model: it has no config.json that gives a model_type.")
+    model_type = read_model_type(name)
     if model_type == SyncMTConfig.model_type:
         raise SyncMTError(f"{name} is an hf-syncmt model already.")
     if model_type not in FAMILIES:
@@ -99,7 +88,7 @@ def _load_tokenizer(name: str) -> Any:
             warnings.filterwarnings("ignore", ".*sacremoses")  # Marian asks for it, and then never calls it.
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except Exception as error:  # `tokenizers` raises plain Exceptions.
-        raise SyncMTError(f"The tokenizer of {name} is missing or damaged: {_first_line(error)}") from error
+        raise SyncMTError(f"The tokenizer of {name} is missing or damaged: {first_line(error)}") from error
     # Without its files, Transformers makes up a tokenizer that has only special tokens.
     if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
         raise SyncMTError(f"The tokenizer of {name} is missing.")
@@ -132,7 +121,3 @@ def _generation_config(search: dict[str, Any], config: SyncMTConfig, trim: Trim 
         eos_token_id=config.eos_token_id,
         pad_token_id=config.pad_token_id,
     )
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0]

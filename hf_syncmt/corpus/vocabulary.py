@@ -12,8 +12,8 @@ from hf_syncmt.model.tokenization import MASKS, SyncMTTokenizer
 PAD, EOS = "<pad>", "</s>"
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
-# A piece is a word, a digit, a mask or a run of other signs, with the space before it. Letters and signs never
-# share a piece, so no merge can spell `</s>`, `<2de>` or `<0x41>`. Single digits make numbers easy to copy.
+# A piece is a word, a digit, a mask or a run of other signs, with the space before it. Letters and signs
+# never share one, so no merge can spell `</s>`, `<2de>` or `<0x41>`. Single digits make numbers easy to copy.
 _MASK = f"{MASKS[0]}-{MASKS[-1]}"
 PIECE = rf"[{_MASK}]| ?[\p{{L}}\p{{M}}]+| ?\p{{N}}| ?[^\s\p{{L}}\p{{M}}\p{{N}}{_MASK}]+|\s"
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hf_syncmt.batching.collator import Encoded, SyncMTCollator
+from hf_syncmt.batching.examples import Example
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.train.collator import Encoded, SyncMTCollator
-from hf_syncmt.train.examples import Example
 
 # The logits are [batch, language, time, vocab]: 128 MB of them at a time, and no more tokens than this.
 LOGITS_PER_BATCH = 2**25

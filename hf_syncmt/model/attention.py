@@ -41,8 +41,11 @@ class Attention(nn.Module):
     def attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         """Plain attention on [batch, head, position, dim]; `bias` is [batch, head, query, key]."""
         if query.is_cpu and (self.training or query.dtype == torch.bfloat16):
-            # At sentence lengths the fused CPU kernel is the slower one: in bf16 by half, and backwards by far.
-            weights = torch.add(bias, (query @ key.mT).float(), alpha=self.scale).softmax(dim=-1)
+            # At sentence lengths the fused CPU kernel is slower: twice in bf16, and far more backwards.
+            scores = query @ key.mT
+            if key.shape[2] < 64:  # A bf16 softmax is vectorised only over longer rows.
+                scores = scores.float()
+            weights = torch.add(bias, scores, alpha=self.scale).softmax(dim=-1)
             return self.dropout(weights.to(value.dtype)) @ value
         dropout = self.dropout.p if self.training else 0.0
         return functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)

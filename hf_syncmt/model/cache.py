@@ -21,8 +21,8 @@ from .decoder import Memory
 from .network import SyncMTNetwork
 from .packing import Packing
 
-# Steps by which the cache grows at least. Attention reads all of it, masked, because a CPU would otherwise copy
-# the filled part at every step to make it contiguous.
+# Steps by which the cache grows at least. Attention reads all of it, masked, because a CPU would otherwise
+# copy the filled part at every step to make it contiguous.
 GROWTH = 4
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError
-from transformers import GenerationConfig
+from transformers import GenerationConfig, PreTrainedConfig
 
 from .configuration import SyncMTConfig
-from .errors import SyncMTError
+from .errors import SyncMTError, first_line
 
 if TYPE_CHECKING:
     # Transformers fetches only the files that are imported, and a model that is saved again needs this one.
@@ -34,6 +34,23 @@ def save_code(folder: str | os.PathLike[str]) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     for module in Path(__file__).parent.glob("[!_]*.py"):
         shutil.copyfile(module, Path(folder, module.name))
+
+
+def read_model_type(name: str) -> str:
+    """The family of the model in a folder or on the Hub, found without fetching its weights."""
+    path = Path(name)
+    if path.is_file():
+        raise SyncMTError(f"{name} is a file; name the model's folder.")
+    if not path.exists() and (path.is_absolute() or name.startswith(".") or len(path.parts) > 2):
+        raise SyncMTError(f"The model folder {name} does not exist.")
+    try:
+        settings, _ = PreTrainedConfig.get_config_dict(name)
+    except (OSError, ValueError) as error:
+        problem = "is damaged" if path.exists() else "is not a folder, and could not be had from the Hub"
+        raise SyncMTError(f"The model {name} {problem}: {first_line(error)}") from error
+    if "model_type" not in settings:
+        raise SyncMTError(f"{name} is not a model: it has no config.json that gives a model_type.")
+    return settings["model_type"]
 
 
 def load_whole(

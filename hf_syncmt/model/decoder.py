@@ -55,7 +55,7 @@ class Decoder(nn.Module):
         self.head_dim = config.d_kv or config.d_model // self.heads
         self.positions = Positions(config, self.heads, causal=True)
         self.layers = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
-        # Each layer's keys and values for the source. They stand apart from the layers, as they run only once.
+        # Each layer's keys and values for the source. They run only once, so they stand apart.
         self.source_kv_projs = nn.ModuleList(
             nn.Linear(config.d_model, 2 * self.heads * self.head_dim, config.bias) for _ in self.layers
         )

@@ -86,8 +86,8 @@ class GatedFusion(SelfAttention):
     """The partners are read by heads of their own, and added through a gate.
 
     A token looks for the partners' states that resemble its own, so its query is its own key, corrected.
-    One softmax covers all their tokens, so a head can go to whichever partner has got furthest. The added branch
-    starts at zero: turning it on leaves a trained model as it was.
+    One softmax covers all their tokens, so a head can go to whichever partner has got furthest. The added
+    branch starts at zero: turning it on leaves a trained model as it was.
     """
 
     pooled = True
@@ -99,7 +99,7 @@ class GatedFusion(SelfAttention):
         self.partner_out = nn.Linear(self.width, config.d_model, bias=False)
 
     def as_given(self, value: Tensor) -> Tensor:
-        """Pair each state's key with the next state's value: not where the translator was, but what came next."""
+        """Pair each key with the next value, so that finding the place yields what the translator wrote."""
         return functional.pad(value[:, :, :, 1:], (0, 0, 0, 1))
 
     def forward(self, hidden: Tensor, sight: Sight, store: Store | None = None) -> Tensor:

@@ -215,7 +215,7 @@ class _Job:
             stores=[store] * self.model.config.decoder_layers,
         )
         if self.model.config.reads_ahead:
-            layers = zip(self.model.decoder.layers, values, strict=True)
+            layers: Any = zip(self.model.decoder.layers, values, strict=True)
             values = [layer.self_attn.as_given(value) for layer, value in layers]
         return GivenStates(keys, values, sight.packing.real)
 

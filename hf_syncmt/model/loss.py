@@ -13,7 +13,7 @@ from .sight import attention_dtype
 
 
 def block_rows(hidden: Tensor, vocab_size: int) -> int:
-    """How many tokens' logits to hold at once: few enough for the cache, enough to repay reading the weights."""
+    """Tokens whose logits are held at once: few enough for the cache, enough to repay reading the weights."""
     return max(96, 2**21 // vocab_size) if hidden.is_cpu else max(1024, 2**27 // vocab_size)
 
 
@@ -62,7 +62,7 @@ class _CrossEntropy(torch.autograd.Function):
             loss += (losses * scale).sum()
             if to_hidden is not None:
                 to_hidden[part] = (logits @ table) * scale
-            # fp16 would flush the product with a weight of 1 / tokens to zero, so most of it is applied after.
+            # fp16 would flush the product with a weight of 1 / tokens to zero, so most of it comes after.
             largest = scale.max().clamp(min=1e-30)
             if to_weight is not None:
                 to_weight.addcmul_(logits.T @ (states * (scale / largest)).to(dtype), largest)

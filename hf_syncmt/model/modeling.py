@@ -54,7 +54,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
             labels: [batch, language, time], without tags, ending with EOS and padded with -100. A language
                 that is all padding is missing from its row.
             tgt_lang: The languages of the labels; by default, all that `generate` would write.
-            language_ids: In place of `tgt_lang`, each row's own: [batch, language], indices into `config.codes`.
+            language_ids: [batch, language]: each row's own languages, as indices into `config.codes`.
             synchronous: [batch], or one value: whether a row's languages read each other.
             given: [batch, language]: the translations that the others read whole.
             row_weights: [batch]: the weight of each of a row's tokens in the loss; by default, the mean.
@@ -130,7 +130,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         return twin
 
     def for_inference(self, precision: str = "auto", **options: Any) -> "SyncMTForConditionalGeneration":
-        """A tuned copy that only generates. Where hf_syncmt is not installed, this model in evaluation mode."""
+        """A tuned copy that only generates. Without hf_syncmt installed, this model in evaluation mode."""
         tuner = type(self).tuner
         if tuner is not None:
             return tuner(self, precision, **options)

@@ -88,8 +88,8 @@ class SentencePipeline(Pipeline):
     ) -> list[dict[str, Found]]:
         """Translate tokenised sources in batches of similar length, and return the results in their order.
 
-        `given_ids` and `limits` (the most new tokens) have an entry per source. `constrain` makes the constraint
-        for a batch from the indices of its sources.
+        `given_ids` and `limits` (the most new tokens) have an entry per source. `constrain` makes the
+        constraint for a batch from the indices of its sources.
         """
         if options.get("num_return_sequences", 1) != 1:
             raise SyncMTError(

@@ -1,7 +1,7 @@
 """Synchronous beam search (Wang et al. 2022, Algorithm 1).
 
 Every language keeps Transformers' own books: twice the beam of candidates, a pool of finished hypotheses, the
-length penalty and `early_stopping`. The languages meet only in the model, through the paths of their partners.
+length penalty and `early_stopping`. The languages meet only in the model, through their partners' paths.
 """
 
 import math

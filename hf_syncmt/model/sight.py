@@ -5,8 +5,8 @@ from torch import Tensor
 
 from .packing import Packing
 
-# Under one softmax, a given translation's head start on the partners that are still being written. Nothing in a
-# key says which it is, and the one that knows the answer would be drowned by the many that do not.
+# Under one softmax, a given translation's head start on the partners that are still being written. Nothing in
+# a key says which it is, and the one that knows the answer would be drowned by the many that do not.
 GIVEN_LOGIT = 4.0
 
 

@@ -36,6 +36,7 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     adam_beta2: float = 0.98
     warmup_steps: float = 0.05
     label_smoothing_factor: float = 0.1
+    use_cpu: bool = False  # It is also used where there is no accelerator.
     remove_unused_columns: bool = False
     ddp_find_unused_parameters: bool | None = True  # A batch of lone languages skips the fusion weights.
     hub_strategy: str = "end"

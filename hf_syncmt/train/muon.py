@@ -1,8 +1,8 @@
 """Muon (Jordan et al. 2024) for the weight matrices, and AdamW for everything else.
 
-Muon replaces a matrix's momentum with the nearest semi-orthogonal matrix, so that rare directions learn as fast
-as common ones. `torch.optim.Muon` takes only matrices, one at a time; a trainer needs one optimiser for all
-parameters, and small matrices are much faster in a stack.
+Muon replaces a matrix's momentum with the nearest semi-orthogonal matrix, so that rare directions learn as
+fast as common ones. `torch.optim.Muon` takes only matrices, one at a time; a trainer needs one optimiser for
+all parameters, and small matrices are much faster in a stack.
 """
 
 from collections import defaultdict
@@ -25,7 +25,7 @@ def matrix_weights(model: nn.Module) -> set[nn.Parameter]:
 
 
 class MuonAdamW(torch.optim.AdamW):
-    """Groups with `muon=True` take Muon's update, scaled to AdamW's size so that one learning rate suits both."""
+    """Groups with `muon=True` take Muon's update, scaled to AdamW's so that one learning rate suits both."""
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:

@@ -1,8 +1,8 @@
 """The multi-task objective of Wang et al. (section IV-D), and the training of given translations.
 
 The loss is `w * synchronous + (1 - w) * multilingual`, each term a mean over its own tokens. Scoring every
-example under both tasks would double the cost, so each is drawn for one: the synchronous task with probability
-`w` if it has several targets, and otherwise the multilingual task.
+example under both tasks would double the cost, so each is drawn for one: the synchronous task with
+probability `w` if it has several targets, and otherwise the multilingual task.
 """
 
 import math

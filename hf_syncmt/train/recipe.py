@@ -62,7 +62,7 @@ class Recipe:
             if not equals or section not in ("", *SECTIONS):
                 raise SyncMTError(f"{override!r} is not like training.max_steps=100.")
             (values[section] if section else values)[name] = _parse(value, override)
-        sections = {
+        sections: dict[str, Any] = {
             name: _checked(values.pop(name), kind, f"{path}: {name}.") for name, kind in SECTIONS.items()
         }
         recipe = cls(**_checked(values, cls, f"{path}: "), data=Data(**sections.pop("data")), **sections)

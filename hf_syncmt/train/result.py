@@ -48,7 +48,8 @@ def finish(
     run = Path(trainer.args.output_dir)
     scored = [(*_score(trainer, rows, steps), steps) for steps in _candidates(trainer)]
     model, scores, steps = max(scored, key=lambda each: each[1].mean.bleu if each[1].mean else 0.0)
-    choice = f"The weights are {'the mean of those at steps' if steps[1:] else 'those of step'} {', '.join(map(str, steps))}."
+    origin = "the mean of those at steps" if steps[1:] else "those of step"
+    choice = f"The weights are {origin} {', '.join(map(str, steps))}."
     console.print(choice, "On the validation split:")
     limits = list(recipe.limits)
     if recipe.base:
@@ -104,7 +105,7 @@ def _compare_with_base(
     left_out = sorted(set(config.languages) - set(target_languages(rows.directions)))
     if not left_out:
         return []
-    limit = f"These target languages of the base were left out of training, and may be worse: {', '.join(left_out)}."
+    limit = f"Targets of the base that were left out of training, and may be worse: {', '.join(left_out)}."
     console.print(limit)
     return [limit]
 

@@ -44,7 +44,7 @@ def run_recipe(
     overwrite: bool = False,
     console: Console | None = None,
 ) -> None:
-    """Train, or resume, and leave a loadable model in `output`. Under `torchrun`, every process calls this."""
+    """Train, or resume, and leave a loadable model in `output`. Every process of a run calls this."""
     output = Path(output)
     args = _arguments(recipe, output)
     console = console or Console(stderr=True, markup=False, highlight=False, soft_wrap=True)

@@ -1,4 +1,4 @@
-"""The model that a run starts from: a new one, or a base with its fusion turned on and its languages added."""
+"""The model that a run starts from: a new one, or a base with fusion turned on and languages added."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from transformers import GenerationConfig
 
+from hf_syncmt.batching.examples import Directions
+from hf_syncmt.batching.rows import presence, take
 from hf_syncmt.corpus.vocabulary import language_token, train_tokenizer
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.train.examples import Directions
-from hf_syncmt.train.rows import presence, take
 
 VOCABULARY_TEXTS = 500_000  # Shared evenly between the languages. More only slows the learning of merges.
 # What may differ from a base without changing the meaning of its weights.
@@ -101,6 +101,7 @@ def adapt_model(
     if unknown := sorted(set(directions) - set(tokenizer.source_tags or directions)):
         raise SyncMTError(f"The base has no tag for {', '.join(unknown)} as a source language.")
     config = SyncMTConfig.from_dict(base.config.to_dict() | settings)
+    config.reads_ahead &= base.config.fusion != "none"
     added = [code for code in target_languages(directions) if code not in config.languages]
     _add_languages(config, tokenizer, added)
     if config.directions is not None:

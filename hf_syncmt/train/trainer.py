@@ -13,13 +13,13 @@ from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Seq2SeqTrainer
 from transformers.trainer_utils import EvalLoopOutput
 
+from hf_syncmt.batching.collator import SyncMTCollator
+from hf_syncmt.batching.examples import Directions, ExampleStream
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.train import checkpoints, validation
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.batches import Batches, length_limit
-from hf_syncmt.train.collator import SyncMTCollator
-from hf_syncmt.train.examples import Directions, ExampleStream
 from hf_syncmt.train.muon import MuonAdamW, matrix_weights
 
 
@@ -72,8 +72,9 @@ class SyncMTTrainer(Seq2SeqTrainer):
             # Transformers saves a share as steps, and on resuming warns that the two differ.
             if 0 < (share := getattr(self.args, interval) or 0) < 1:
                 setattr(self.args, interval, math.ceil(share * self.batches.steps))
-        # A model that was never shown a partner's future would make nothing of it.
-        self.model.config.reads_ahead = self.args.given_rate > 0
+        if self.args.given_rate or not self.model.name_or_path:
+            # Never shown a partner's future, a model makes nothing of it. A loaded one may have been shown.
+            self.model.config.reads_ahead = self.args.given_rate > 0
         return super().train(*arguments, **options)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
@@ -88,7 +89,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
             args, model = self.args, model or self.model
             matrices = matrix_weights(model)
             weights = [weight for weight in model.parameters() if weight.requires_grad]
-            groups = [
+            groups: list[dict[str, Any]] = [
                 {"params": [w for w in weights if w in matrices], "muon": True},
                 {"params": [w for w in weights if w not in matrices and w.dim() > 1]},
                 {"params": [w for w in weights if w.dim() <= 1], "weight_decay": 0.0},
@@ -140,7 +141,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
         if not self.is_fsdp_enabled:
             whole = model.twin()
         else:
-            weights = get_model_state_dict(self.model, options=StateDictOptions(full_state_dict=True))
+            weights: Any = get_model_state_dict(self.model, options=StateDictOptions(full_state_dict=True))
             whole = SyncMTForConditionalGeneration.from_weights(copy.deepcopy(model.config), weights)
             whole.generation_config = model.generation_config
         if self._is_pretraining():

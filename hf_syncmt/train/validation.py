@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
+from hf_syncmt.batching.collator import Encoded, SyncMTCollator
+from hf_syncmt.batching.examples import Directions, Example
+from hf_syncmt.batching.rows import take
 from hf_syncmt.evaluation.metrics import score
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.pipeline import SentencePipeline
 from hf_syncmt.train.batches import with_masks
-from hf_syncmt.train.collator import Encoded, SyncMTCollator
-from hf_syncmt.train.examples import Directions, Example
-from hf_syncmt.train.rows import take
 
 LOSS_BATCH = 16
 
@@ -74,7 +74,7 @@ def translate(
 def summed_loss(
     model: SyncMTForConditionalGeneration, collator: SyncMTCollator, examples: Sequence[Example], limit: int
 ) -> tuple[float, int]:
-    """The unsmoothed loss and the tokens that it is summed over, with the languages grouped as in decoding."""
+    """The unsmoothed loss and its number of tokens, with the languages grouped as in decoding."""
     grouped = [
         Encoded(example.source, {code: example.targets[code] for code in group})
         for example in (example.fitting(limit) for example in collator.encode(examples))

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
+from hf_syncmt.batching.collator import Encoded, SyncMTCollator
 from hf_syncmt.evaluation.forcing import Forcer
 from hf_syncmt.evaluation.listening import measure_listening, other_sentences, part_weights
 from hf_syncmt.evaluation.omissions import find_omissions, omitted_words
 from hf_syncmt.evaluation.scoring import evaluate_translations
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.train.collator import Encoded, SyncMTCollator
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 
 

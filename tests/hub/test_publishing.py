@@ -131,7 +131,7 @@ def test_a_bad_id_or_no_token_is_explained(folder, monkeypatch):
 
 def test_a_model_in_memory_keeps_its_scores_only_while_unchanged(hub, folder):
     model, _ = hf_syncmt.load_model(folder)
-    assert push_model(model, "kim/menus").private
+    assert model.push_to_hub("kim/menus").private
     assert set(hub.repositories["kim/menus"].files) == {path.name for path in folder.iterdir()}
     assert "41.2" in card_of(hub)
     with torch.no_grad():

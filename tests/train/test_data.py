@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_syncmt import SyncMTCollator, SyncMTError
-from hf_syncmt.train.examples import ExampleStream, shuffled
+from hf_syncmt.batching.examples import ExampleStream, shuffled
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 from tests.train.toy import WORDS, toy_rows, toy_trainer
 

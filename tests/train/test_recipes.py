@@ -32,7 +32,8 @@ def test_the_papers_recipes_have_the_papers_sizes(name, millions, within):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_values_mean_what_people_mean_by_them(tmp_path, encoding):
-    text = "data:\r\n  targets: [no, de]\r\ntraining:\r\n  learning_rate: 2e-3\r\n  weight_decay: 0\r\nmodel:\r\n"
+    text = "data:\r\n  targets: [no, de]\r\ntraining:\r\n  learning_rate: 2e-3\r\n"
+    text += "  weight_decay: 0\r\nmodel:\r\n"
     (tmp_path / "r.yaml").write_bytes(text.encode(encoding))
     recipe = Recipe.load(tmp_path / "r.yaml", ["model.fusion=none", "training.muon=true", "base=a/b"])
     assert recipe.data.targets == ["no", "de"]

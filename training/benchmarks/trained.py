@@ -1,4 +1,4 @@
-"""Speed and BLEU of one pretrained model on real sentences, in all three systems and with a trimmed vocabulary."""
+"""Speed and BLEU of one pretrained model on real sentences, in all three systems."""
 
 import argparse
 import tempfile

@@ -30,7 +30,12 @@ SIZES: dict[str, tuple[dict[str, Any], int]] = {  # Settings, and the steps that
     "IWSLT": ({"vocab_size": 32000}, 6),
 }
 WARM_UP = 2
-QUIET = {"save_strategy": "no", "report_to": "none", "disable_tqdm": True, "label_smoothing_factor": 0.1}
+QUIET: dict[str, Any] = {
+    "save_strategy": "no",
+    "report_to": "none",
+    "disable_tqdm": True,
+    "label_smoothing_factor": 0.1,
+}
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

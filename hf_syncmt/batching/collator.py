@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hf_syncmt.batching.examples import Example
+from hf_syncmt.batching.rows import texts_of
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.network import IGNORED
 from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.train.examples import Example
-from hf_syncmt.train.rows import texts_of
 
 
 @dataclass
@@ -36,8 +36,8 @@ class Encoded:
 class SyncMTCollator:
     """Turns rows, `{code: text}`, into `input_ids`, `attention_mask`, `labels` and `language_ids`.
 
-    The labels are [batch, language, time], with a column for each of `tgt_lang`: by default, all that the model
-    writes from `src_lang`. A language that a row lacks is all padding.
+    The labels are [batch, language, time], with a column for each of `tgt_lang`: by default, all that the
+    model writes from `src_lang`. A language that a row lacks is all padding.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class SyncMTCollator:
         return self.pad(self.encode(examples), self.tgt_lang)
 
     def encode(self, examples: Sequence[Example]) -> list[Encoded]:
-        quietly = {"return_attention_mask": False, "verbose": False}
+        quietly: dict[str, Any] = {"return_attention_mask": False, "verbose": False}
         sources = {}
         for source in {example.source for example in examples}:
             texts = [example.texts[source] for example in examples if example.source == source]

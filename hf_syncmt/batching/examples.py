@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hf_syncmt.batching.rows import presence, take
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.train.rows import presence, take
 
 Directions = Mapping[str, Sequence[str]]
 
@@ -88,7 +88,7 @@ class ExampleStream:
                 break
             nth -= groups * copies
         copy, group = divmod(nth, groups)
-        # The examples of one copy of a row draw the same order, so between them they cover each target once.
+        # The examples of one copy of a row draw the same order, so together they have each target once.
         rng = random.Random(f"{seed} {source} {copy}")
         targets = rng.sample(list(repeats), len(repeats))[group::groups]
         kept = [target for target in targets if rng.random() * copies < repeats[target]]
@@ -96,9 +96,9 @@ class ExampleStream:
 
 
 def shuffled(places: NDArray[np.int64], size: int, seed: Sequence[int]) -> NDArray[np.int64]:
-    """Where a random permutation of range(size) sends `places`, without holding the permutation.
+    """Where a random permutation of range(size) sends `places`, without holding it.
 
-    Each round permutes the integers of `bits` bits. A result past the end goes round again until it is inside.
+    Each round permutes the integers of `bits` bits. A result past the end goes round until it is inside.
     """
     bits = max(2, (size - 1).bit_length())
     keys = np.random.default_rng(seed).integers(2**62, size=(6, 2), dtype=np.uint64)
