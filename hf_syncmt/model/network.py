@@ -1,6 +1,7 @@
 """The network: embeddings, encoder and decoder, from token ids to hidden states and logits."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -70,7 +71,13 @@ class SyncMTNetwork(PreTrainedModel):
 
     @property
     def output_weight(self) -> Tensor:
-        return (self.lm_head or self.target_embedding or self.embedding).weight  # type: ignore[return-value]
+        weight: Any = (self.lm_head or self.target_embedding or self.embedding).weight
+        if hasattr(weight, "full_tensor"):
+            # FSDP gathers a table only while its own module runs, and the loss reads this one directly.
+            from torch.distributed.tensor import Partial
+
+            return weight.full_tensor(grad_placements=[Partial("avg")] * weight.device_mesh.ndim)
+        return weight
 
     def embed_targets(self, ids: Tensor) -> Tensor:
         return (self.target_embedding or self.embedding)(ids)

@@ -1,6 +1,5 @@
 """`Seq2SeqTrainer` for many target languages at once."""
 
-import copy
 import math
 from pathlib import Path
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import torch
 from accelerate.utils import gather_object
 from torch import Tensor, nn
-from torch.distributed.checkpoint.state_dict import StateDictOptions, get_model_state_dict
 from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Seq2SeqTrainer
 from transformers.trainer_utils import EvalLoopOutput
@@ -17,7 +15,7 @@ from hf_syncmt.batching.collator import SyncMTCollator
 from hf_syncmt.batching.examples import Directions, ExampleStream
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.train import checkpoints, validation
+from hf_syncmt.train import checkpoints, sharding, validation
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.batches import Batches, length_limit
 from hf_syncmt.train.muon import MuonAdamW, matrix_weights
@@ -48,8 +46,10 @@ class SyncMTTrainer(Seq2SeqTrainer):
             raise SyncMTError("SyncMTTrainer needs the tokenizer as processing_class, or a SyncMTCollator.")
         collator = data_collator or SyncMTCollator(processing_class, model.config)
         super().__init__(model, args, collator, processing_class=collator.tokenizer, **options)
-        if args.muon and self.is_fsdp_enabled:
-            raise SyncMTError("Muon needs whole weight matrices, which FSDP splits: set muon to false.")
+        if self.is_fsdp_enabled:
+            if args.muon:
+                raise SyncMTError("Muon needs whole weight matrices, which FSDP splits: set muon to false.")
+            sharding.use_every_weight(model)
         self.directions = directions or model.config.directions or {collator.src_lang: collator.tgt_lang}
         for targets in self.directions.values():
             model.config.language_ids(targets)
@@ -138,12 +138,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
     def whole_model(self) -> SyncMTForConditionalGeneration:
         """The model free of wrappers and shards, as it should be used after the updates so far."""
         model = self.accelerator.unwrap_model(self.model)
-        if not self.is_fsdp_enabled:
-            whole = model.twin()
-        else:
-            weights: Any = get_model_state_dict(self.model, options=StateDictOptions(full_state_dict=True))
-            whole = SyncMTForConditionalGeneration.from_weights(copy.deepcopy(model.config), weights)
-            whole.generation_config = model.generation_config
+        whole = sharding.gathered(model) if self.is_fsdp_enabled else model.twin()
         if self._is_pretraining():
             whole.config.group_size = 1
         return whole

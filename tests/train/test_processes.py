@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import torch
@@ -33,7 +34,7 @@ ONE_PLAIN_UPDATE = [
 
 
 @contextmanager
-def started(arguments, processes):
+def started(arguments, processes, module="hf_syncmt"):
     """The variables are those that `torchrun` sets. Starting the ranks here lets a test kill them all."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -50,8 +51,12 @@ def started(arguments, processes):
             world | {"RANK": rank, "LOCAL_RANK": rank} if processes > 1 else {}
         )
         environment = os.environ | {name: str(value) for name, value in variables.items()}
-        command = [sys.executable, "-m", "hf_syncmt", *map(str, arguments)]
-        ranks.append(subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True))
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        ranks.append(
+            subprocess.Popen(
+                command, env=environment, cwd=Path(__file__).parents[2], stderr=subprocess.PIPE, text=True
+            )
+        )
     try:
         yield ranks
     finally:
@@ -60,9 +65,9 @@ def started(arguments, processes):
             rank.communicate()
 
 
-def run(arguments, processes):
-    with started(arguments, processes) as ranks:
-        logs = [rank.communicate(timeout=300)[1] for rank in ranks]
+def run(arguments, processes, **options):
+    with started(arguments, processes, **options) as ranks:
+        logs = [rank.communicate(timeout=120)[1] for rank in ranks]
         assert [rank.returncode for rank in ranks] == [0] * processes, logs
     return logs[0]
 
@@ -85,10 +90,11 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_bits(tmp_path, processes)
         assert weights_in(broken / folder) == weights_in(tmp_path / "whole" / folder)
 
 
-def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_path, syncmt):
+@pytest.mark.parametrize("module", ["hf_syncmt", "tests.train.sharded_on_cpu"], ids=["ddp", "fsdp"])
+def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_path, syncmt, module):
     command = [*write_toy(tmp_path), *ONE_PLAIN_UPDATE, "--set=data.hold_out=7", "--output"]
     assert syncmt(*command, tmp_path / "one", "--set=training.gradient_accumulation_steps=2").code == 0
-    run([*command, tmp_path / "two"], processes=2)
+    run([*command, tmp_path / "two"], processes=2, module=module)
     one, two = (tmp_path / name / "checkpoint-1" for name in ("one", "two"))
     torch.testing.assert_close(load_file(two / "model.safetensors"), load_file(one / "model.safetensors"))
     alone, together = (

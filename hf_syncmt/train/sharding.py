@@ -1,0 +1,27 @@
+"""What FSDP needs of a model that skips some weights, and of searches that differ between processes."""
+
+import copy
+from typing import Any
+
+from torch import Tensor, nn
+from torch.distributed.checkpoint.state_dict import StateDictOptions, get_model_state_dict
+
+from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+
+
+def use_every_weight(model: SyncMTForConditionalGeneration) -> None:
+    """A batch of lone languages skips the fusion, but all processes must reduce the same gradients."""
+
+    def add_zero(module: nn.Module, inputs: Any, output: Tensor) -> Tensor:
+        return output + 0 * sum(weight.flatten()[0] for weight in module.parameters())
+
+    for layer in model.decoder.layers:
+        layer.get_submodule("self_attn").register_forward_hook(add_zero)
+
+
+def gathered(model: SyncMTForConditionalGeneration) -> SyncMTForConditionalGeneration:
+    """An unsharded copy. Searching with the shards would hang, as each process stops at its own step."""
+    weights: Any = get_model_state_dict(model, options=StateDictOptions(full_state_dict=True))
+    whole = SyncMTForConditionalGeneration.from_weights(copy.deepcopy(model.config), weights)
+    whole.generation_config = model.generation_config
+    return whole
