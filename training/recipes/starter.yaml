@@ -18,27 +18,29 @@ data:
 
 model:
   vocab_size: 8000
-  d_model: 256
+  d_model: 192
   encoder_layers: 4     # The encoder runs once for all languages, so depth is cheap there.
   decoder_layers: 3
-  encoder_ffn_dim: 1024
-  decoder_ffn_dim: 512
-  dropout: 0.05
+  encoder_ffn_dim: 768
+  decoder_ffn_dim: 384
+  dropout: 0            # For a run of more than a few epochs, use 0.1.
   fusion: gated
 
 training:
-  max_steps: 8000
-  pretraining_share: 0.5
+  max_steps: 4200
+  pretraining_share: 0.7
   synchronous_weight: 0.7  # The rest of the examples keep a language good when it is asked for alone.
   given_rate: 0.5
   placeholder_rate: 0.15
-  batch_tokens: 4000
-  max_sentence_tokens: 100  # The pipeline translates sentences, and long paragraphs cost the most.
+  batch_tokens: 3500
+  max_sentence_tokens: 80   # The pipeline translates sentences, and long paragraphs cost the most.
   muon: true
-  learning_rate: 3e-3
+  learning_rate: 4e-3
   warmup_steps: 0.02
   weight_decay: 0.1
   eval_steps: 0.25
+  eval_sentences: 150
+  save_steps: 20
 
 generation:
   num_beams: 4
