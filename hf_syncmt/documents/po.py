@@ -1,6 +1,5 @@
 """gettext catalogs and templates."""
 
-import codecs
 import copy
 import re
 from collections.abc import Iterator, Sequence
@@ -19,23 +18,12 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.languages import canonical_language, is_language
 
 FORM_BREAK = "\0"  # As in a compiled catalog.
-STRING_LINE = re.compile(r'^[ \t#~|]*(?:msg\S+[ \t]*)?".*', re.MULTILINE)
-RARE_ESCAPES = re.compile(r"(?:\\(?:[\\a']|[1-3][0-7]{2}|0?[1-7][0-7]?|00[1-7]|x[0-9a-fA-F]{2}))+")
 
 
 def with_outer_newlines(source: str, translation: str) -> str:
     """msgfmt demands that both begin with a newline or neither does, and the same of their ends."""
     start, end = len(source) - len(source.lstrip("\n")), len(source.rstrip("\n"))
     return source[:start] + translation.strip("\n") + source[end:] if source.strip() else source
-
-
-def resolve_rare_escapes(text: str) -> str:
-    """polib takes `\\033` or `\\a` for a backslash and letters, and would write another msgid back."""
-
-    def resolve(escapes: re.Match[str]) -> str:
-        return polib.escape(codecs.decode(escapes[0], "unicode_escape").encode("latin-1").decode())
-
-    return STRING_LINE.sub(lambda line: RARE_ESCAPES.sub(resolve, line[0]), text)
 
 
 def identity(entry: polib.POEntry) -> tuple[str | None, str]:
@@ -53,7 +41,7 @@ class Catalog(Document):
     def load(self) -> None:
         data = read_bytes(self.path)
         with suppress(UnicodeDecodeError):  # Catalogs get converted to UTF-8 and keep their old charset.
-            data = resolve_rare_escapes(data.decode("utf-8-sig")).encode("utf-8-sig")
+            data = data.decode("utf-8-sig").encode("utf-8-sig")
         self.catalog = parse_po(data, self.path)
         self.language = self.catalog.metadata.get("Language", "").strip()
         source = self.catalog.metadata.get("X-Source-Language", "").strip()

@@ -139,6 +139,14 @@ def test_po_honours_its_charset():
     assert parse_po(text.encode("cp1251"), "t")[0].msgstr == "Да"
 
 
+def test_escaped_bytes_are_read_in_the_catalogs_charset():
+    header = b'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\n'
+    entry = rb'msgid "\033[1mYes"' + b"\n" + rb'msgstr "\304\340"'
+    assert [(e.msgid, e.msgstr) for e in parse_po(header + entry, "t")] == [("\x1b[1mYes", "Да")]
+    with pytest.raises(SyncMTError, match="are not utf-8 text"):
+        parse_po(entry, "t")
+
+
 @pytest.mark.parametrize("data", [b'msgid "a"\nmsgstr "cut of', b"prose", b'msgid "\xe9"\nmsgstr ""'])
 @pytest.mark.parametrize("parse", [parse_po, parse_mo])
 def test_a_broken_catalog_is_named(parse, data):
