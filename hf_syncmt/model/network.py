@@ -49,9 +49,10 @@ class SyncMTNetwork(PreTrainedModel):
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Linear):
             # A fusion starts out passing the language's own reading through unchanged.
-            if module.role == "fusion_v":
+            role = getattr(module, "role", None)  # A layer that Transformers makes has none.
+            if role == "fusion_v":
                 init.eye_(module.weight)
-            elif module.role in ("fusion_q", "partner_q", "partner_out"):
+            elif role in ("fusion_q", "partner_q", "partner_out"):
                 init.zeros_(module.weight)
             else:
                 init.normal_(module.weight, std=(2 * module.in_features) ** -0.5)
@@ -68,6 +69,20 @@ class SyncMTNetwork(PreTrainedModel):
 
     def set_input_embeddings(self, embedding: nn.Embedding) -> None:
         self.embedding = embedding
+
+    def resize_token_embeddings(
+        self, new_num_tokens: int | None = None, pad_to_multiple_of: int | None = None, **options: Any
+    ) -> nn.Embedding:
+        """Transformers knows nothing of the decoder's own table or of the logits' bias."""
+        if self.config.decoder_vocab_size is not None:
+            raise SyncMTError("A model whose two sides have separate vocabularies cannot be resized.")
+        table = super().resize_token_embeddings(new_num_tokens, pad_to_multiple_of, **options)
+        size = len(table.weight)
+        if self.target_embedding is not None:
+            self.target_embedding = self._get_resized_embeddings(self.target_embedding, size, **options)
+        if (bias := self.logits_bias) is not None:
+            self.logits_bias = nn.Parameter(functional.pad(bias, (0, size - len(bias))), bias.requires_grad)
+        return table
 
     @property
     def output_weight(self) -> Tensor:

@@ -181,3 +181,15 @@ def test_bad_settings_are_refused(settings, message):
 
 def test_whole_numbers_serve_as_fractions():
     assert SyncMTConfig(dropout=0, fusion_weight=1).fusion_weight == 1
+
+
+@pytest.mark.parametrize("tied", [True, False])
+def test_a_grown_vocabulary_keeps_the_old_tokens_logits_and_reloads(tied, tmp_path):
+    model = small_model(tie_word_embeddings=tied, share_encoder_decoder_embeddings=False, logits_bias=True)
+    size, labels = model.config.vocab_size, torch.tensor([7, 8, EOS]).expand(3, 3, -1)
+    before = model(**BATCH, labels=labels).logits
+    model.resize_token_embeddings(size + 3, mean_resizing=False)
+    model.save_pretrained(tmp_path)
+    after = SyncMTForConditionalGeneration.from_pretrained(tmp_path)(**BATCH, labels=labels).logits
+    assert after.shape[-1] == size + 3
+    assert_close(after[..., :size], before)
