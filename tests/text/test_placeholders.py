@@ -6,7 +6,7 @@ from hf_syncmt.text.masking import MASKS, fill_empty_tags, find_slots, put_masks
 from hf_syncmt.text.placeholders import Role, find_placeholders, placeholders_in
 
 SPACELESS = r"""
-    %s %d %5.2f %-10s %lu %@ %% %1 %12 %1% %1$s %2$.1f %(n)d %(a_b)5s %PRODUCTNAME %NAME% %num% %name %{x}
+    %s %d %5.2f %-10s %lu %@ %% %1 %12 %1% %1$s %2$.1f %(n)d %(a_b)5s %PRODUCTNAME %NAME% %num% %name %Xh %{x}
     $1 $table$ $name $NAME $(ARG1) ${x} $t(key) {0} {} {user} {n:,.2f} {x:{width}} {{x}} {{{x}}} #{x} {\an8}
     &amp; &#1234; &#xA0; <b> </b> <br/> <0> <?> <c.yellow> \n --dry-run /usr/share/doc C:\dr\own.ods
     https://example.org/a_(b)?c=%20&d={e} www.example.org john.doe+x@example.co.uk https://ja.example/wiki/車
