@@ -98,6 +98,10 @@ def rename_weights(weights: Weights, model_type: str) -> Weights:
         ours[renamed] = torch.cat(tensors) if len(tensors) > 1 else tensors[0]
     if model_type == "marian":  # Its tables hold the sinusoids that we compute.
         del ours["encoder.positions.table.weight"], ours["decoder.positions.table.weight"]
+    if model_type == "t5":
+        # Its stacks share a table. MADLAD stores the decoder's, and Transformers 5.17 fills the other
+        # from the output table.
+        ours["encoder.embed_tokens.weight"] = ours["decoder.embed_tokens.weight"]
     return _store_tables_once(ours)
 
 

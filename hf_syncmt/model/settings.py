@@ -85,6 +85,8 @@ class SearchSettings:
             raise SyncMTError(f"partner is {self.partner!r}; choose from rank, best.")
         if self.early_stopping not in (True, False, "never"):
             raise SyncMTError(f"early_stopping is {self.early_stopping!r}; choose from True, False, 'never'.")
+        if isinstance(self.eos_token_id, list) and len(self.eos_token_id) == 1:
+            (self.eos_token_id,) = self.eos_token_id  # Transformers' trainer may put it in a list.
         if not isinstance(self.eos_token_id, int):
             raise SyncMTError("generate() supports one eos_token_id, not several.")
         if self.num_beams == 1:

@@ -16,7 +16,7 @@ def test_arguments_win_over_a_generation_config_and_that_over_the_models():
     model = small_model()
     model.generation_config.update(max_new_tokens=5, **ENDLESS)
     config = GenerationConfig(max_length=4)
-    assert model.generate(**BATCH).shape == (3, 3, 6)
+    assert model.generate(**BATCH).shape == model.generate(**BATCH, eos_token_id=[EOS]).shape == (3, 3, 6)
     assert model.generate(**BATCH, generation_config=config).shape == (3, 3, 4)
     assert model.generate(**BATCH, generation_config=config, max_new_tokens=2).shape == (3, 3, 3)
     assert model.generate(**BATCH, tgt_lang="fr", num_beams=3, num_return_sequences=2).shape == (6, 1, 6)
