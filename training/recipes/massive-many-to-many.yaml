@@ -11,7 +11,7 @@ data:
   directions: many-to-many  # With all-pairs, every language is also a source for every other.
 
 model:
-  vocab_size: 12000
+  vocab_size: 8000
   d_model: 128
   encoder_layers: 2
   decoder_layers: 2
@@ -22,10 +22,10 @@ model:
   group_size: 4         # Random groups in training and fixed ones in decoding: cost is linear in the targets.
 
 training:
-  max_steps: 1500
-  batch_tokens: 3000
+  max_steps: 900
+  batch_tokens: 2500
   muon: true
   learning_rate: 5e-3
-  eval_steps: 0.5
-  eval_sentences: 300
+  eval_strategy: "no"
+  eval_sentences: 100
   placeholder_rate: 0
