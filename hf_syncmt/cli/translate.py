@@ -21,7 +21,6 @@ from hf_syncmt.documents.streams import Texts, recognise, stream_lines
 from hf_syncmt.documents.tables import JsonLines, Table
 from hf_syncmt.documents.translator import Translator
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import read_glossary
 from hf_syncmt.text.languages import resolve_language
 
 WARNINGS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
@@ -79,7 +78,6 @@ def translate(
 ) -> None:
     """Translate texts or a file into many languages at once."""
     targets, approved = parse_targets(to), parse_given(given, texts, output)
-    terms = read_glossary(glossary) if glossary else None
     with ExitStack() as cleanup:
         document = open_input(texts, input_, input_format, approved, cleanup if output else None)
         check_destination(document, output, format_)
@@ -87,7 +85,7 @@ def translate(
             err.print(STARTER_NOTE)
         pipeline = options.open_pipeline(model, device, precision, threads)
         search = options.search_options(beams, length_penalty, partner, batch_size)
-        translator = Translator(pipeline, document, source, targets, terms, search)
+        translator = Translator(pipeline, document, source, targets, glossary, search)
         for language in approved:
             resolve_language(language, translator.config.languages)
         warnings = Warnings()

@@ -50,10 +50,6 @@ def translate_file(
     `pipeline` is a "sync-translation" pipeline, by default the starter's. `options` go to it as they are.
     """
     document = open_document(Path(path), input_format)
-    if isinstance(glossary, str | Path):
-        from hf_syncmt.text.glossary import read_glossary
-
-        glossary = read_glossary(Path(glossary))
     if pipeline is None:
         from hf_syncmt.loading import load_pipeline
 

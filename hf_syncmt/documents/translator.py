@@ -11,6 +11,7 @@ from hf_syncmt.documents.base import Damaged, Document, Translation, Unit, spell
 from hf_syncmt.documents.record import digest
 from hf_syncmt.documents.tables import Table
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.glossary import read_glossary
 from hf_syncmt.text.languages import matching_languages, resolve_language
 from hf_syncmt.text.placeholders import WORD_CHARACTER
 
@@ -69,10 +70,10 @@ class Translator:
         document: Document,
         src_lang: str | None = None,
         tgt_lang: Sequence[str] | None = None,
-        glossary: Glossary | None = None,
+        glossary: Glossary | str | Path | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.pipeline, self.document, self.glossary = pipeline, document, glossary
+        self.pipeline, self.document = pipeline, document
         self.options = dict(options or {})
         self.window = max(WINDOW_UNITS, self.options.get("batch_size") or 0)
         self.config = config = pipeline.model.config
@@ -80,6 +81,7 @@ class Translator:
         if not self.source:
             raise SyncMTError("this model reads several languages; name the source with --from")
         self.model_source = resolve_language(self.source, config.source_languages)
+        self.glossary = read_glossary(glossary, self.source) if isinstance(glossary, str | Path) else glossary
         headed = document.headed_languages() if isinstance(document, Table) else []
         self.targets = distinct(
             tgt_lang or [code for code in headed if self.code(code)] or config.targets(self.model_source)
@@ -94,7 +96,7 @@ class Translator:
         search = {option: value for option, value in self.options.items() if option != "batch_size"}
         self.setup = digest(model, self.model_source, repr(sorted(search.items())))
         self.terms: dict[str, list[tuple[set[str], str, dict[str, str]]]] = {}  # By their first word.
-        for term, versions in sorted((glossary or {}).items()):
+        for term, versions in sorted((self.glossary or {}).items()):
             if words := words_in(term):
                 self.terms.setdefault(words[0], []).append((set(words), term, dict(versions)))
 

@@ -70,9 +70,9 @@ def read_given(given: Any, count: int) -> list[dict[str, str]]:
     ]
 
 
-def open_glossary(glossary: Any) -> Glossary:
+def open_glossary(glossary: Any, source: str) -> Glossary:
     if isinstance(glossary, Glossary):
         return glossary
     if isinstance(glossary, str | PathLike):
-        glossary = read_glossary(glossary)
+        glossary = read_glossary(glossary, source)
     return Glossary({} if glossary is None else glossary)

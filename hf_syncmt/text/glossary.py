@@ -116,8 +116,8 @@ def capitalise_term(translation: str, source: str, terms: list[Term]) -> str:
     return translation
 
 
-def read_glossary(path: str | PathLike[str]) -> dict[str, dict[str, str]]:
-    """A TSV or CSV table: source terms in the first column, and a language code over each other one."""
+def read_glossary(path: str | PathLike[str], source: str) -> dict[str, dict[str, str]]:
+    """A table with a language code over each column; a first column of source terms needs none."""
     path = Path(path)
     if format_of(path) not in (".tsv", ".csv", ".txt"):
         raise SyncMTError(f"{path}: a glossary is a .tsv or .csv table")
@@ -132,15 +132,23 @@ def read_glossary(path: str | PathLike[str]) -> dict[str, dict[str, str]]:
     ]
     rows = rows[1:] if lines and lines[0].startswith("sep=") else rows
     header = rows[0][1] if rows else []
-    columns = {index: code for index, code in enumerate(header) if index and names_language(code)}
-    if not columns:
+    columns = {index: code for index, code in enumerate(header) if names_language(code)}
+    if not columns.keys() - {0}:
         raise SyncMTError(f"{path}: a glossary's first line names its languages, such as en, de, fr")
+    own = matching_languages(source, tuple(columns.values()))
+    if not own and 0 in columns:
+        raise SyncMTError(f"{path} has no column for the source language, {source}")
+    origin = header.index(own[0]) if own else 0
+    columns.pop(origin, None)
     entries: dict[str, dict[str, str]] = {}
     for number, cells in rows[1:]:
-        if not cells[0] or any(cells[len(header) :]):
+        cells += [""] * (len(header) - len(cells))
+        if not (cells[origin] or origin) or any(cells[len(header) :]):
             raise SyncMTError(f"{path}, line {number}: expected a source term, then a cell per column")
-        terms = entries.setdefault(cells[0], {})
+        if not (term := cells[origin]):
+            continue  # The table was made for another source, and this language has no word for the row.
+        terms = entries.setdefault(term, {})
         for index, code in columns.items():
-            if index < len(cells) and cells[index] and terms.setdefault(code, cells[index]) != cells[index]:
-                raise SyncMTError(f"{path}, line {number}: {cells[0]!r} already has another term in {code}")
+            if cells[index] and terms.setdefault(code, cells[index]) != cells[index]:
+                raise SyncMTError(f"{path}, line {number}: {term!r} already has another term in {code}")
     return entries

@@ -69,7 +69,7 @@ class SyncTranslationPipeline(SentencePipeline):
         limit = min(config.max_sentence_length, config.max_position_embeddings - self._longest_tag)
         search = partial(self._search_requests, source=source, **options)
         translator = Translator(
-            PieceCutter(self.table, source, limit), search, codes, open_glossary(glossary)
+            PieceCutter(self.table, source, limit), search, codes, open_glossary(glossary, src_lang or source)
         )
         found = translator.translate(job for plan in plans for job in plan.jobs)
 

@@ -48,11 +48,13 @@ def test_a_term_that_starts_a_sentence_gets_a_capital_unless_it_is_a_name():
     [
         ("terms.tsv", "en\tde\tfr\tcomment\nfile\tDatei\t\tnoun\n\nsheet \tBlatt\tfeuille\n"),
         ("terms.csv", '\ufeffsource;de;fr\r\nfile;Datei\r\n"sheet";Blatt;feuille\r\n;;\r\n'),
+        ("terms.csv", "fr,de,en-US\n,Datei,file\nfeuille,Blatt,sheet\nnom,Name\n"),
+        ("terms.csv", ",en,de,fr\n,file,Datei,\n,sheet,Blatt,feuille\n"),
     ],
 )
 def test_reading_a_table(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    assert read_glossary(tmp_path / name) == {
+    assert read_glossary(tmp_path / name, "en") == {
         "file": {"de": "Datei"},
         "sheet": {"de": "Blatt", "fr": "feuille"},
     }
@@ -60,12 +62,17 @@ def test_reading_a_table(tmp_path, name, content):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("file\tDatei\n", "first line"), ("en\tde\na\tb\na\tc\n", "line 3"), ("en\tde\n\tb\n", "line 2")],
+    [
+        ("file\tDatei\n", "first line"),
+        ("en\tde\na\tb\na\tc\n", "line 3"),
+        ("en\tde\n\tb\n", "line 2"),
+        ("fr\tde\na\tb\n", "no column for the source language, en"),
+    ],
 )
 def test_a_bad_table_is_refused(tmp_path, content, message):
     (tmp_path / "terms.tsv").write_text(content)
     with pytest.raises(SyncMTError, match=message):
-        read_glossary(tmp_path / "terms.tsv")
+        read_glossary(tmp_path / "terms.tsv", "en")
 
 
 @pytest.mark.parametrize("entries", [["file"], {"file": "Datei"}, {"": {}}, {"file": {"de": 3}}])
