@@ -32,6 +32,8 @@ class Int8Linear(nn.Module):
         rounded = (weight / self.scales[:, None]).round_().to(torch.int8)
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, [TYPICAL_ROWS, weight.shape[1]])
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
+        # Inputs are shifted by 128 to be unsigned. Told so, oneDNN would add up the weights at every call.
+        self.unshift = rounded.sum(dim=1) * self.scales * (-128 / 127)
         self.offset = None if bias is None else bias.to(dtype, copy=True)
         self.dtype = dtype
         self.middle = torch.tensor(128.5)  # The zero of unsigned bytes, and a half so that truncating rounds.
@@ -43,11 +45,11 @@ class Int8Linear(nn.Module):
         product = torch.ops.onednn.qlinear_pointwise.default(
             unsigned,
             1 / 127,
-            128,
+            0,
             self.packed,
             self.scales,
             self.zero_points,
-            None,
+            self.unshift,
             1.0,
             0,
             torch.float32,
