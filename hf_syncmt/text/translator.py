@@ -12,7 +12,7 @@ from hf_syncmt.text.pieces import Piece, PieceCutter
 from hf_syncmt.text.sentences import Passage, join
 
 # Below this mean log-probability per token, a translation gets a warning.
-LOW_CONFIDENCE = -1.5
+LOW_CONFIDENCE = -1.0
 
 Given = tuple[tuple[str, str], ...]  # (the model's language code, text)
 

@@ -1,4 +1,4 @@
-# English to German, French and Czech on Multi30k, by the method of Wang et al. (2022), sized for two CPU cores.
+# English to German, French and Czech on Multi30k, by the method of Wang et al. (2022), for two CPU cores with bf16.
 #
 #   syncmt train training/recipes/multi30k.yaml --data MULTI30K_FOLDER --output runs/multi30k
 #
