@@ -15,6 +15,8 @@ import pyarrow.compute as pc
 from benchmarks.measuring import measure
 
 RECIPE = Path(__file__).parents[1] / "recipes" / "multi30k.yaml"
+# An untrained model writes to the length limit, so validating it at length would hide all other costs.
+FIRST_STEPS = ["--max-steps=10", "--set=training.eval_steps=10", "--set=training.eval_sentences=10"]
 LETTERS = {"en": "etaoinshrdlu", "de": "enisratdhuäß", "fr": "esaitnruloéç"}
 PHRASES = 1 << 12
 CHUNK_ROWS = 200_000
@@ -53,7 +55,7 @@ def benchmark(rows: int, steps: list[str], scratch: Path | None) -> dict[str, tu
         generate(raw, rows)
         commands: dict[str, list[object]] = {
             "prepare": ["prepare", raw, "--output", prepared],
-            "train": ["train", RECIPE, "--data", prepared, "--output", model, "--max-steps", 10],
+            "train": ["train", RECIPE, "--data", prepared, "--output", model, *FIRST_STEPS],
         }
         return {step: measure(commands[step], cache) for step in steps}
 
