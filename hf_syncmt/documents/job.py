@@ -16,8 +16,9 @@ from hf_syncmt.documents.opening import open_document, output_name
 from hf_syncmt.documents.output import Output, fingerprint, identified, open_earlier
 from hf_syncmt.documents.record import Record, open_record
 from hf_syncmt.documents.tables import Table, json_line
-from hf_syncmt.documents.translator import Glossary, Notice, Request, Translator, distinct, windows
+from hf_syncmt.documents.translator import Notice, Request, Translator, distinct, windows
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.glossary import Entries
 
 
 @dataclass
@@ -40,7 +41,7 @@ def translate_file(
     pipeline: Any = None,
     src_lang: str | None = None,
     tgt_lang: str | Sequence[str] | None = None,
-    glossary: Glossary | str | Path | None = None,
+    glossary: Entries | str | Path | None = None,
     input_format: str | None = None,
     retranslate: bool = False,
     **options: Any,

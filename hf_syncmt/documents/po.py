@@ -41,7 +41,7 @@ class Catalog(Document):
     def load(self) -> None:
         data = read_bytes(self.path)
         with suppress(UnicodeDecodeError):  # Catalogs get converted to UTF-8 and keep their old charset.
-            data = data.decode("utf-8-sig").encode("utf-8-sig")
+            data = data.decode("utf-8-sig").encode("utf-8-sig")  # A byte order mark overrules the header.
         self.catalog = parse_po(data, self.path)
         self.language = self.catalog.metadata.get("Language", "").strip()
         source = self.catalog.metadata.get("X-Source-Language", "").strip()

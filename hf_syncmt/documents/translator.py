@@ -11,7 +11,7 @@ from hf_syncmt.documents.base import Damaged, Document, Translation, Unit, spell
 from hf_syncmt.documents.record import digest
 from hf_syncmt.documents.tables import Table
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import read_glossary
+from hf_syncmt.text.glossary import Entries, read_glossary
 from hf_syncmt.text.languages import matching_languages, resolve_language
 from hf_syncmt.text.placeholders import WORD_CHARACTER
 
@@ -20,7 +20,6 @@ WINDOW_UNITS = 256
 WINDOW_CHARACTERS = 50_000
 WORD = regex.compile(rf"{WORD_CHARACTER}+|\S")
 Item = TypeVar("Item")
-Glossary = Mapping[str, Mapping[str, str]]
 
 
 @dataclass
@@ -70,7 +69,7 @@ class Translator:
         document: Document,
         src_lang: str | None = None,
         tgt_lang: Sequence[str] | None = None,
-        glossary: Glossary | str | Path | None = None,
+        glossary: Entries | str | Path | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.pipeline, self.document = pipeline, document
