@@ -112,7 +112,11 @@ class _Loader(yaml.SafeLoader):
     """YAML 1.2's scalars, where `no` is Norwegian and `2e-3` is a number, and no key may stand twice."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [rule for rule in rules if first in "tTfF" or not rule[0].endswith((":bool", ":timestamp"))]
+        first: [
+            (tag, pattern)
+            for tag, pattern in rules
+            if first in ("t", "T", "f", "F") or not tag.endswith((":bool", ":timestamp"))
+        ]
         for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
 
