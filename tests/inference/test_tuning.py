@@ -85,8 +85,9 @@ def test_lower_precisions_give_nearly_the_same_probabilities(fusion, precision):
 
 
 @needs_onednn
-@pytest.mark.parametrize("vnni", [True, False])
-def test_an_int8_product_is_close_and_does_not_depend_on_the_other_rows(vnni, monkeypatch):
+@pytest.mark.parametrize(("vnni", "fbgemm"), [(True, False), (False, False), (False, True)])
+def test_an_int8_product_is_close_and_does_not_depend_on_the_other_rows(vnni, fbgemm, monkeypatch):
+    monkeypatch.setattr(linear, "has_fbgemm", lambda real=linear.has_fbgemm: fbgemm and real())
     monkeypatch.setattr(linear, "has_vnni", lambda real=linear.has_vnni: vnni and real())
     torch.manual_seed(0)
     weight, bias = torch.randn(40, 64), torch.randn(40)
