@@ -1,0 +1,21 @@
+"""Wang et al.'s Table V: only the rows that have every language, against all rows. LibreOffice."""
+
+from dataclasses import replace
+
+from studies.lab import Lab, papers_method
+from studies.tables import beside
+
+RECIPE = "study-libreoffice"
+DATA = {"Complete rows": ["data.complete_rows_only=true"], "All rows": []}
+
+
+def table(lab: Lab) -> str:
+    systems = [
+        replace(system, name=f"{name}: {system.name.lower()}")
+        for name, rows in DATA.items()
+        for system in (
+            lab.better_baseline(rows),
+            lab.system("Attention", [*rows, *papers_method("attention")]),
+        )
+    ]
+    return beside(lab.better_baseline(), systems)
