@@ -22,9 +22,8 @@ from benchmarks.engines import GROUP, LENGTH, Engine
 from hf_syncmt.inference.hardware import has_fast_bf16
 
 TARGET_COUNTS = (1, 3, 6, 12, 24)
-SECONDS_PER_CASE = (
-    4.0  # A case is repeated until it has taken this long, at least twice; its best time counts.
-)
+# A case's best time counts. It is repeated until it has taken SHORT seconds, and twice unless it is LONG.
+SHORT, LONG = 4.0, 20.0
 
 Case = tuple[int, int]  # Sentences and targets.
 
@@ -38,6 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def settings(folder: Path, device: str) -> dict[str, Callable[[], Engine]]:
     found: dict[str, Any] = {"hf-syncmt, default": partial(engines.Ours, folder, device)}
+    found["hf-syncmt, default, gated fusion"] = partial(engines.Ours, folder, device, "gated")
     for precision in ("bf16", "int8", "fp32") if device == "cpu" else ():
         if precision != "bf16" or has_fast_bf16(torch.device(device)):
             found[f"hf-syncmt, {precision}"] = partial(engines.Ours, folder, device, precision=precision)
@@ -67,7 +67,7 @@ def measure(build: Callable[[], Engine], cases: list[Case], device: str) -> dict
     for sentences, targets in cases:
         sources = torch.randint(engines.FIRST_WORD, 32000, (sentences, LENGTH), device=device)
         times: list[float] = []
-        while len(times) < 2 or sum(times) < SECONDS_PER_CASE:
+        while sum(times) < (LONG if len(times) < 2 else SHORT):
             start = time.perf_counter()
             engine(sources, targets)
             if device != "cpu":

@@ -36,8 +36,10 @@ def save_models(folder: Path) -> None:
     from ctranslate2.converters.transformers import M2M100Loader
 
     torch.manual_seed(0)
-    config = SyncMTConfig(languages={code: FIRST_TAG + n for n, code in enumerate(CODES)}, group_size=GROUP)
-    SyncMTForConditionalGeneration(config).save_pretrained(folder / "ours")
+    languages = {code: FIRST_TAG + n for n, code in enumerate(CODES)}
+    for fusion in ("attention", "gated"):
+        config = SyncMTConfig(languages=languages, fusion=fusion, group_size=GROUP)
+        SyncMTForConditionalGeneration(config).save_pretrained(folder / fusion)
     peer = m2m100_like(config).eval()
     peer.save_pretrained(folder / "transformers")
     spec = M2M100Loader().get_model_spec(peer)
@@ -58,10 +60,9 @@ def tagged(sources: Tensor, targets: int) -> Tensor:
 
 
 class Ours:
-    def __init__(self, folder: Path, device: str, **tuning: Any) -> None:
-        self.model = (
-            SyncMTForConditionalGeneration.from_pretrained(folder / "ours").to(device).for_inference(**tuning)
-        )
+    def __init__(self, folder: Path, device: str, fusion: str = "attention", **tuning: Any) -> None:
+        plain = SyncMTForConditionalGeneration.from_pretrained(folder / fusion)
+        self.model = plain.to(device).for_inference(**tuning)
 
     def __call__(self, sources: Tensor, targets: int) -> Tensor:
         return self.model.generate(sources, tgt_lang=CODES[:targets], **SEARCH)

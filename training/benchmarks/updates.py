@@ -1,7 +1,7 @@
 """Training speed beside stock `Seq2SeqTrainer` on an M2M100 of the same size, data, optimiser and precision.
 
-The peer gets the very sentence pairs that our steps train on, already tokenised and sorted into the batches
-that pad least. Our time includes tokenising, and every example is synchronous.
+The peer gets the same sentence pairs, already tokenised and sorted into the batches that pad least. Our time
+includes tokenising, and every example is synchronous.
 """
 
 import argparse
@@ -15,8 +15,9 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from benchmarks.engines import m2m100_like
-from hf_syncmt import SyncMTTrainer, SyncMTTrainingArguments, load_corpus, new_model
+from hf_syncmt import SyncMTConfig, SyncMTTrainer, SyncMTTrainingArguments, load_corpus, new_model
 from hf_syncmt.model.network import IGNORED
+from hf_syncmt.train.batches import Batches
 
 SMALL = {
     "d_model": 256,
@@ -26,10 +27,12 @@ SMALL = {
     "decoder_ffn_dim": 512,
 }
 SIZES: dict[str, tuple[dict[str, Any], int]] = {  # Settings, and the steps that are timed.
-    "Multi30k recipe": ({**SMALL, "vocab_size": 5000}, 30),
-    "IWSLT": ({"vocab_size": 32000}, 6),
+    "Multi30k recipe": ({**SMALL, "vocab_size": 5000}, 12),
+    "IWSLT": ({"vocab_size": 32000}, 4),
 }
-WARM_UP = 2
+FUSIONS = ("attention", "gated")
+ATTENTIONS = ("sdpa", "eager")
+WARM_UP = 1
 QUIET: dict[str, Any] = {
     "save_strategy": "no",
     "report_to": "none",
@@ -40,7 +43,6 @@ QUIET: dict[str, Any] = {
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", required=True)
-    parser.add_argument("--fusion", default="attention")
 
 
 class Stopwatch(TrainerCallback):
@@ -93,8 +95,47 @@ def as_pairs(batches: list[dict[str, Tensor]], tags: list[int], pad: int) -> lis
     return result
 
 
-def compare(rows: Any, directions: dict[str, list[str]], steps: int, **settings: Any) -> dict[str, float]:
-    """Target tokens per second for each system."""
+def tokens_in(batches: list[dict[str, Tensor]]) -> int:
+    return sum(int((batch["labels"] != IGNORED).sum()) for batch in batches)
+
+
+def our_speed(trainer: SyncMTTrainer) -> float:
+    seconds, batches = seconds_to_train(trainer), trainer.batches
+    assert batches is not None
+    timed = [batches[step] for step in range(WARM_UP, batches.steps)]
+    # Tokenising a pool falls in the warm-up, so add its share.
+    start = time.perf_counter()
+    batches[batches.pool_batches]
+    seconds += (time.perf_counter() - start) * len(timed) / batches.pool_batches
+    return tokens_in(timed) / seconds
+
+
+def stock_speed(config: SyncMTConfig, ours: Batches, attention: str) -> float:
+    """The peer sorts a whole pool, as we do, and is timed on batches spread evenly over its lengths."""
+    pool = [ours[step] for step in range(ours.pool_batches)]
+    pairs = as_pairs(pool, [config.tag(code)[0] for code in config.codes], config.pad_token_id)
+    steps = ours.steps - WARM_UP
+    timed = [pairs[int((step + 0.5) * len(pairs) / steps)] for step in range(steps)]
+    args = Seq2SeqTrainingArguments(
+        ours.args.output_dir,
+        max_steps=ours.steps,
+        per_device_train_batch_size=1,
+        train_sampling_strategy="sequential",
+        bf16=ours.args.bf16,
+        use_cpu=ours.args.use_cpu,
+        **QUIET,
+    )
+    peer = m2m100_like(
+        config, pad_token_id=config.pad_token_id, use_cache=False, attn_implementation=attention
+    )
+    trainer = Seq2SeqTrainer(peer, args, lambda one: one[0], timed[:WARM_UP] + timed)
+    return tokens_in(timed) / seconds_to_train(trainer)
+
+
+def compare(
+    rows: Any, directions: dict[str, list[str]], steps: int, **settings: Any
+) -> tuple[list[float], list[float]]:
+    """Target tokens per second for each of our fusions, and for each of the peer's attentions."""
     model, tokenizer = new_model(rows, directions, **settings)
     config = model.config
     config.vocab_size = settings["vocab_size"]  # A small corpus may not fill the vocabulary.
@@ -102,46 +143,22 @@ def compare(rows: Any, directions: dict[str, list[str]], steps: int, **settings:
         args = SyncMTTrainingArguments(
             folder, max_steps=WARM_UP + steps, synchronous_weight=1.0, placeholder_rate=0.0, **QUIET
         )
-        trainer = SyncMTTrainer(type(model)(config), args, processing_class=tokenizer, train_dataset=rows)
-        seconds = {"hf-syncmt": seconds_to_train(trainer)}
+        ours = []
+        for fusion in FUSIONS:
+            config.fusion = fusion
+            trainer = SyncMTTrainer(type(model)(config), args, processing_class=tokenizer, train_dataset=rows)
+            ours.append(our_speed(trainer))
         assert trainer.batches is not None
-        start = time.perf_counter()
-        trainer.batches[
-            trainer.batches.pool_batches
-        ]  # Tokenising a pool falls in the warm-up, so add its share.
-        seconds["hf-syncmt"] += (time.perf_counter() - start) * steps / trainer.batches.pool_batches
-        batches = [trainer.batches[step] for step in range(WARM_UP, WARM_UP + steps)]
-        pairs = as_pairs(batches, [config.tag(code)[0] for code in config.codes], config.pad_token_id)
-        for attention in ("sdpa", "eager"):
-            stock = Seq2SeqTrainingArguments(
-                folder,
-                max_steps=WARM_UP + steps,
-                per_device_train_batch_size=1,
-                train_sampling_strategy="sequential",
-                bf16=args.bf16,
-                use_cpu=args.use_cpu,
-                **QUIET,
-            )
-            peer = m2m100_like(
-                config, pad_token_id=config.pad_token_id, use_cache=False, attn_implementation=attention
-            )
-            dataset = pairs[:WARM_UP] + pairs
-            seconds[f"stock, {attention}"] = seconds_to_train(
-                Seq2SeqTrainer(peer, stock, lambda one: one[0], dataset)
-            )
-    tokens = sum(int((batch["labels"] != IGNORED).sum()) for batch in batches)
-    return {name: tokens / value for name, value in seconds.items()}
+        return ours, [stock_speed(config, trainer.batches, attention) for attention in ATTENTIONS]
 
 
 def run(options: argparse.Namespace) -> None:
     corpus = load_corpus(options.data)
     directions = {corpus.source: [code for code in corpus.languages if code != corpus.source]}
-    print("| Size | hf-syncmt | Stock, SDPA | Stock, eager | Ratio to the better |\n|---|--:|--:|--:|--:|")
+    header = [*(f"hf-syncmt, {name}" for name in FUSIONS), *(f"Stock, {name}" for name in ATTENTIONS)]
+    print(f"| Size | {' | '.join(header)} |\n|---{'|--:' * len(header)}|")
     for name, (settings, steps) in SIZES.items():
-        ours, *stock = compare(
-            corpus.splits["train"], directions, steps, fusion=options.fusion, **settings
-        ).values()
-        print(
-            f"| {name} | {ours:,.0f} | {stock[0]:,.0f} | {stock[1]:,.0f} | {ours / max(stock):.2f} |",
-            flush=True,
-        )
+        ours, stock = compare(corpus.splits["train"], directions, steps, **settings)
+        cells = [f"{speed:,.0f} ({speed / max(stock):.2f}x)" for speed in ours]
+        cells += [f"{speed:,.0f}" for speed in stock]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
