@@ -45,6 +45,7 @@ def tiny_model(seed=0, **settings):
         "decoder_attention_heads": 2,
         "encoder_ffn_dim": 24,
         "decoder_ffn_dim": 24,
+        "fusion": "attention",
         "fusion_own_logit": 0.5,
     }
     torch.manual_seed(seed)

@@ -29,7 +29,7 @@ def _fits(value: Any, kind: Any) -> bool:
 
 
 class SyncMTConfig(PreTrainedConfig):
-    """BART's field names, with the IWSLT size of Wang et al. (2022) as the defaults."""
+    """BART's field names, with the IWSLT size of Wang et al. (2022) as the default size."""
 
     model_type = "syncmt"
     attribute_map = {  # noqa: RUF012
@@ -48,7 +48,7 @@ class SyncMTConfig(PreTrainedConfig):
     max_sentence_length: int = 128  # The pipeline cuts longer sources into pieces.
 
     # How the languages read each other
-    fusion: str = "attention"
+    fusion: str = "gated"
     fusion_weight: float = 0.1  # The lambda of linear and nonlinear fusion.
     fusion_activation: str = "tanh"
     fusion_own_logit: float = 3.0  # A language's head start on its partners in attention fusion.

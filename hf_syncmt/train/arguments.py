@@ -21,8 +21,8 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     sampling_temperature: float = 1.0  # 1 keeps the corpus's mix of directions; higher evens it out.
 
     pretraining_share: float = 0.0  # Of the steps, in which every language is alone.
-    synchronous_weight: float | None = None  # Afterwards; None is the rising weight of Wang et al.'s Eq. 14.
-    given_rate: float = 0.0  # Of the synchronous examples, in which some languages are read whole.
+    synchronous_weight: float | str = 0.7  # Afterwards; "rising" is the schedule of Wang et al.'s Eq. 14.
+    given_rate: float = 0.5  # Of the synchronous examples, in which some languages are read whole.
     placeholder_rate: float = 0.02  # Of the examples, which get synthetic placeholders.
 
     muon: bool = False  # Orthogonalised updates for the weight matrices.
@@ -45,10 +45,9 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
         for name in SHARES:
             if not 0 <= getattr(self, name) <= 1:
                 raise SyncMTError(f"{name} is {getattr(self, name)}; it must be from 0 to 1.")
-        if self.synchronous_weight is not None and not 0 < self.synchronous_weight <= 1:
-            raise SyncMTError(
-                f"synchronous_weight is {self.synchronous_weight}; it must be above 0, up to 1."
-            )
+        weight = self.synchronous_weight
+        if not (weight == "rising" if isinstance(weight, str) else 0 < weight <= 1):
+            raise SyncMTError(f"synchronous_weight is {weight}; it must be above 0 and up to 1, or rising.")
         for name in ("batch_tokens", "sampling_temperature", "eval_sentences", "average_checkpoints"):
             if getattr(self, name) < 1:
                 raise SyncMTError(f"{name} is {getattr(self, name)}; it must be at least 1.")

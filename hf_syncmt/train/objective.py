@@ -29,9 +29,11 @@ class Objective:
     def synchronous_weight(self, step: int) -> float:
         if self.config.fusion == "none" or step < self.pretraining_steps:
             return 0.0
+        if not isinstance(self.args.synchronous_weight, str):
+            return self.args.synchronous_weight
         # Eq. 14 prints this as the other task's weight, but the paper's text has the synchronous one grow.
         progress = (step - self.pretraining_steps) / (self.steps - self.pretraining_steps)
-        return self.args.synchronous_weight or 1 / (1 + math.exp(-10 * progress))
+        return 1 / (1 + math.exp(-10 * progress))
 
     def assign_tasks(self, batch: dict[str, Tensor], step: int, rng: torch.Generator) -> dict[str, Tensor]:
         """Add `synchronous` and `given` to a batch."""

@@ -13,7 +13,8 @@ from tests.train.toy import toy_rows, toy_trainer
 
 
 def test_the_synchronous_weight_is_zero_in_pretraining_and_then_rises_as_in_eq_14(tmp_path):
-    objective = toy_trainer(tmp_path, max_steps=200, pretraining_share=0.5).batches.objective
+    trainer = toy_trainer(tmp_path, max_steps=200, pretraining_share=0.5, synchronous_weight="rising")
+    objective = trainer.batches.objective
     weights = [objective.synchronous_weight(step) for step in (0, 99, 100, 110, 199)]
     assert weights == pytest.approx([0, 0, 0.5, 1 / (1 + math.exp(-1)), 1], abs=1e-4)
 
@@ -51,14 +52,23 @@ def test_some_language_is_always_left_to_read_the_given_ones(tmp_path):
         assert not (batch["given"] & ~present).any()
 
 
-@pytest.mark.parametrize("settings", [{}, {"muon": True, "bf16": None, "gradient_checkpointing": True}])
-def test_training_learns_to_translate_and_reports_each_language(tmp_path, settings):
+@pytest.mark.parametrize(
+    ("model", "settings"),
+    [
+        ({}, {}),
+        (
+            {"fusion": "attention"},
+            {"given_rate": 0, "muon": True, "bf16": None, "gradient_checkpointing": True},
+        ),
+    ],
+)
+def test_training_learns_to_translate_and_reports_each_language(tmp_path, model, settings):
     set_seed(0)
     rows = toy_rows(640)
     trainer = toy_trainer(
         tmp_path,
         rows[:600],
-        {"dropout": 0.0},
+        {"dropout": 0.0, **model},
         valid=rows[600:],
         max_steps=400,
         batch_tokens=250,
@@ -70,7 +80,7 @@ def test_training_learns_to_translate_and_reports_each_language(tmp_path, settin
     assert min(metrics[f"eval_{score}_{code}"] for score in ("bleu", "chrf") for code in ("de", "fr")) > 70
     predictions = trainer.predict([{"en": "two five one"}, {"en": "four three"}]).predictions
     assert [sorted(row) for row in predictions] == [["de", "fr"]] * 2
-    assert not trainer.model.config.reads_ahead
+    assert trainer.model.config.reads_ahead == ("given_rate" not in settings)
 
 
 def test_orthogonalising_keeps_the_directions_and_evens_out_their_sizes():
@@ -81,10 +91,13 @@ def test_orthogonalising_keeps_the_directions_and_evens_out_their_sizes():
     torch.testing.assert_close(core, torch.eye(8).expand(2, 8, 8), atol=0.35, rtol=0)
 
 
-@pytest.mark.parametrize("name", ["pretraining_share", "batch_tokens", "synchronous_weight"])
-def test_an_argument_out_of_range_is_named(name):
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("pretraining_share", -1), ("batch_tokens", 0), ("synchronous_weight", 0), ("synchronous_weight", "up")],
+)
+def test_an_argument_out_of_range_is_named(name, value):
     with pytest.raises(SyncMTError, match=name):
-        SyncMTTrainingArguments("unused", **{name: -1})
+        SyncMTTrainingArguments("unused", **{name: value})
 
 
 def test_turning_gated_fusion_on_changes_no_translation():

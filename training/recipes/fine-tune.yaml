@@ -15,6 +15,7 @@ training:
   max_steps: 2000
   batch_tokens: 1500
   learning_rate: 1e-4   # T5's weights are far larger than the other families': give it 1e-3.
+  synchronous_weight: rising
   given_rate: 0.3       # Of the examples, in which the others read an approved translation.
   eval_on_start: true
   eval_steps: 0.5

@@ -23,6 +23,8 @@ model:
 
 training:
   max_steps: 900
+  synchronous_weight: rising
+  given_rate: 0
   batch_tokens: 2500
   muon: true
   learning_rate: 5e-3

@@ -24,14 +24,17 @@ model:                  # The fields of SyncMTConfig.
   fusion: attention     # Or none, linear, nonlinear, gated.
 
 training:               # The fields of SyncMTTrainingArguments.
-  max_steps: 3200       # Both stages together.
-  pretraining_share: 0.7  # Multilingual pretraining; the multi-task objective takes the rest.
+  max_steps: 3600       # Both stages together.
+  pretraining_share: 0.75 # Multilingual pretraining; the multi-task objective takes the rest.
+  synchronous_weight: rising  # The paper's schedule for that objective.
+  given_rate: 0         # The paper has no given translations.
   batch_tokens: 4000    # Target tokens, over all languages.
   muon: true
   learning_rate: 3e-3   # Reached after the warm-up, then falling in a line to zero.
   warmup_steps: 0.04    # Below 1, this and the other intervals are shares of the run.
   weight_decay: 0.1
   eval_steps: 0.25
+  eval_sentences: 300
   placeholder_rate: 0   # Captions have no placeholders.
 
 generation:             # Saved with the model, as its default search.

@@ -27,6 +27,8 @@ model:
 training:
   max_steps: 100000
   pretraining_share: 0.5
+  synchronous_weight: rising
+  given_rate: 0
   batch_tokens: 24576   # About the paper's 4,096 source tokens, in 6 target languages.
   gradient_accumulation_steps: 1
   learning_rate: 7e-4

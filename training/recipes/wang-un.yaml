@@ -26,6 +26,8 @@ model:
 training:
   max_steps: 200000
   pretraining_share: 0.5
+  synchronous_weight: rising
+  given_rate: 0
   batch_tokens: 20480   # About the paper's 4,096 source tokens, in 5 target languages.
   gradient_accumulation_steps: 8
   learning_rate: 7e-4

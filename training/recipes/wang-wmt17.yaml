@@ -27,6 +27,8 @@ model:
 training:
   max_steps: 200000
   pretraining_share: 0.5
+  synchronous_weight: rising
+  given_rate: 0
   batch_tokens: 12288   # About the paper's 4,096 source tokens, in 3 target languages.
   gradient_accumulation_steps: 8
   learning_rate: 7e-4
