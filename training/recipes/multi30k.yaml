@@ -22,6 +22,7 @@ model:                  # The fields of SyncMTConfig.
   decoder_ffn_dim: 512
   dropout: 0.15
   fusion: attention     # Or none, linear, nonlinear, gated.
+  max_sentence_length: 128  # No caption is long enough to gain from being cut.
 
 training:               # The fields of SyncMTTrainingArguments.
   max_steps: 3600       # Both stages together.
@@ -39,3 +40,5 @@ training:               # The fields of SyncMTTrainingArguments.
 
 generation:             # Saved with the model, as its default search.
   num_beams: 4
+  length_penalty: 1.5   # At 1, translations come out 3% short.
+  no_repeat_ngram_size: 4
