@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hf_syncmt.model.cache import CachedDecoder
+from hf_syncmt.model.cache import CachedDecoder, pad
 from hf_syncmt.model.decoder import Memory
 from hf_syncmt.model.packing import Packing
 
@@ -90,7 +90,7 @@ class FixedShapeDecoder(CachedDecoder):
         reshaped = self.recording is None or time == self.steps
         if reshaped:
             self.resize(max(round_up(time + 1), self.given.shape[1]))
-        inputs = tokens[..., -1], tokens.new_tensor([time]), self.pad(own), self.pad(partners)
+        inputs = tokens[..., -1], tokens.new_tensor([time]), pad(own, self.steps), pad(partners, self.steps)
         if self.recording is None or reshaped:
             shape = tuple(tensor.shape for tensor in [*self.state(), *inputs])
             self.recording = self.recordings.pop(shape, None) or Recording(self, inputs)

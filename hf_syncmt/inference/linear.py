@@ -47,6 +47,23 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self.offset, product, largest, out=product).to(self.dtype)
 
 
+class Int8Output(Int8Linear):
+    """The output projection. Its logits differ from the exact ones by a constant, which a softmax ignores.
+
+    Pretrained models have features that are huge in the hidden state and the same for every word. They would
+    use up the range of a byte, so each feature is rescaled by how much it tells the words apart.
+    """
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        spread, mean = torch.std_mean(weight.float(), dim=0)  # [d_model]
+        spread.clamp_(min=1e-12)
+        super().__init__((weight - mean).div_(spread), bias, torch.float32)
+        self.spread = spread
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return super().forward(tokens * self.spread)
+
+
 class OneDnnProduct:
     """`tokens / largest`, rounded to bytes, times int8 weights, [output, input], with their scales."""
 

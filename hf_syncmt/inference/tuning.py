@@ -10,7 +10,7 @@ from torch import nn
 from hf_syncmt.inference.folding import FoldedAttentionFusion
 from hf_syncmt.inference.graphs import FixedShapeDecoder
 from hf_syncmt.inference.hardware import has_fast_bf16
-from hf_syncmt.inference.linear import Int8Linear, PackedLinear
+from hf_syncmt.inference.linear import Int8Linear, Int8Output, PackedLinear
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.fusion import AttentionFusion
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
@@ -71,6 +71,9 @@ def tune(
             layer.self_attn = FoldedAttentionFusion(tuned.config, layer.self_attn.float())
     if has_onednn(model.device):
         _pack_weights(tuned, precision)
+        # glibc keeps freed memory up to twice the largest block yet freed, of at most 32 MiB. Freeing such a
+        # block now stops it from returning the logits' memory to the system at every step.
+        torch.empty(31 * 2**20, dtype=torch.uint8)
     for weight in tuned.parameters():
         weight.data = weight.to(dtype, copy=True)  # Until now, they were the original's.
     if cuda_graphs:
@@ -83,7 +86,7 @@ def _pack_weights(model: TunedModel, precision: str) -> None:
     # oneDNN packs a half-precision type only where the processor has it.
     packable = dtype == torch.float32 or (dtype == torch.bfloat16 and has_fast_bf16(model.device))
     if precision in ("int8", "mixed"):
-        model.lm_head = Int8Linear(model.output_weight, model.logits_bias, torch.float32)
+        model.lm_head = Int8Output(model.output_weight, model.logits_bias)
     elif packable:
         model.lm_head = PackedLinear(model.output_weight, model.logits_bias, dtype)
     else:

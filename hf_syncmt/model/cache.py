@@ -18,12 +18,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from .decoder import Memory
+from .fusion import FUSIONS
 from .network import SyncMTNetwork
 from .packing import Packing
 
-# Steps by which the cache grows at least. Attention reads all of it, masked, because a CPU would otherwise
-# copy the filled part at every step to make it contiguous.
-GROWTH = 4
+GROWTH = 4  # The fewest steps by which the cache grows.
 
 
 @dataclass
@@ -33,6 +32,10 @@ class GivenStates:
     keys: list[Tensor]  # For each layer, [batch, head, language, time, dim].
     values: list[Tensor]
     real: Tensor  # [batch, time, language]
+
+
+def pad(paths: Tensor, steps: int) -> Tensor:
+    return functional.pad(paths, (0, steps - paths.shape[-1]), value=-1)
 
 
 class CachedDecoder:
@@ -47,7 +50,12 @@ class CachedDecoder:
         self.memory = memory
         self.beams = beams
         self.logits = network.logits
-        batch, heads, _, _, dim = memory.keys[0].shape
+        like = memory.keys[0]
+        batch, heads, _, _, dim = like.shape
+        # Most attention reads the filled part of a roomy cache where it lies. Pooling the languages, or bf16
+        # on a CPU, would copy that part at every step, so then the cache grows by little and is read whole.
+        pooled = FUSIONS[network.config.fusion].pooled
+        self.roomy = not (pooled or (like.is_cpu and like.dtype == torch.bfloat16))
         self.given = memory.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
         _, given_steps, given_languages = self.given.shape
         shape = (batch, heads, languages + given_languages, given_steps * beams, dim)
@@ -61,9 +69,12 @@ class CachedDecoder:
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor, live: Tensor) -> Tensor:
         time = own.shape[-1] - 1
         if time == self.steps:
-            self.resize(time + max(GROWTH, time // 8))
+            source = self.memory.bias.shape[-1]
+            # A translation is about as long as its source.
+            self.resize(max(source, time * 3 // 2) + GROWTH if self.roomy else time + max(GROWTH, time // 8))
+        steps = max(time + 1, self.given.shape[1]) if self.roomy else self.steps
         now = tokens.new_tensor([time])
-        return self.run(tokens[..., -1], now, self.pad(own), self.pad(partners), Packing(live))
+        return self.run(tokens[..., -1], now, pad(own, steps), pad(partners, steps), Packing(live))
 
     def select(self, rows: Tensor) -> None:
         self.memory = self.memory.select(rows)
@@ -81,9 +92,6 @@ class CachedDecoder:
         for cache in (self.keys, self.values):
             for layer, filled in enumerate(cache):
                 cache[layer] = torch.cat([filled, more], dim=3)
-
-    def pad(self, paths: Tensor) -> Tensor:
-        return functional.pad(paths, (0, self.steps - paths.shape[-1]), value=-1)
 
     def run(self, tokens: Tensor, now: Tensor, own: Tensor, partners: Tensor, packing: Packing) -> Tensor:
         """One step. Nothing here reads a tensor's value, so a CUDA graph can record it."""
@@ -106,7 +114,7 @@ class CachedDecoder:
             times,
             like=embeddings,
         )
-        stores = [partial(self._store, n, now * beams + beam) for n in range(len(self.keys))]
+        stores = [partial(self._store, n, now * beams + beam, steps * beams) for n in range(len(self.keys))]
         return decoder(embeddings, now, sight, self.memory, stores)
 
     def _given_paths(self, now: Tensor, steps: int) -> Tensor:
@@ -116,8 +124,10 @@ class CachedDecoder:
             readable = readable & (torch.arange(steps, device=now.device) <= now)
         return readable[:, None].long() - 1
 
-    def _store(self, layer: int, slots: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+    def _store(
+        self, layer: int, slots: Tensor, read: int, key: Tensor, value: Tensor
+    ) -> tuple[Tensor, Tensor]:
         keys, values = self.keys[layer], self.values[layer]
         keys[:, :, : key.shape[2]].index_copy_(3, slots, key)
         values[:, :, : key.shape[2]].index_copy_(3, slots, value)
-        return keys, values
+        return keys[:, :, :, :read], values[:, :, :, :read]

@@ -98,6 +98,16 @@ def test_an_int8_product_is_close_and_does_not_depend_on_the_other_rows(vnni, fb
     assert torch.equal(layer(tokens[:1]), product[:1])
 
 
+@needs_onednn
+def test_int8_probabilities_survive_a_huge_feature_that_all_words_share():
+    torch.manual_seed(0)
+    weight, bias, hidden = torch.randn(300, 64), torch.randn(300), 0.2 * torch.randn(5, 64)
+    weight[:, 0], weight[:, 1], hidden[:, 0] = 30 + weight[:, 0] / 200, 0, 40
+    exact = (hidden.double() @ weight.double().T + bias).log_softmax(dim=1)
+    found = linear.Int8Output(weight, bias)(hidden).log_softmax(dim=1)
+    assert (found - exact).abs().mean() < 0.03
+
+
 def test_the_copy_and_the_original_leave_each_other_alone():
     model = tiny_model()
     expected = model.generate(**batch(), **SEARCH)
