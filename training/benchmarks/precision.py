@@ -10,7 +10,7 @@ from hf_syncmt.corpus.loading import load_test_set
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="by default, the starter")
     parser.add_argument("--data", required=True)
-    parser.add_argument("--precisions", nargs="+", default=["fp32", "auto", "int8"])
+    parser.add_argument("--precisions", nargs="+", default=["fp32", "int8", "mixed"])
 
 
 def run(options: argparse.Namespace) -> None:
