@@ -1,13 +1,13 @@
-"""The Multi30k recipe on the lower-cased, tokenised text that published scores use. multi30k-tok."""
+"""A model like Transformer-Tiny, on the lower-cased, tokenised text of its published score. multi30k-tok."""
 
 from studies.lab import Lab
 from studies.tables import cost, markdown
 
-RECIPE = "multi30k"
+RECIPE = "study-multi30k"
 
 
 def table(lab: Lab) -> str:
-    system = lab.system("multi30k.yaml", [], tokenize="none")
+    system = lab.system("This package", [], tokenize="none")
     scores = system.scores.scores.values()
     row = [system.name, *(f"{each.bleu:.2f}" for each in scores), *cost(system)]
     return markdown(["", *(each.target for each in scores), "Parameters", "Minutes"], [row])

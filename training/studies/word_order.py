@@ -4,15 +4,18 @@ from studies.lab import Lab, papers_method
 from studies.tables import beside
 
 RECIPE = "study-massive"
-BOTH = "data.targets=[es, pt, ja, ko]"
 
 
 def table(lab: Lab) -> str:
     groups = {
-        "SVO and SOV": [BOTH],
+        "SVO and SOV": ["data.targets=[es, pt, ja, ko]"],
         "SVO only": ["data.targets=[es, pt]", lab.share_of_batch(0.5)],
         "SOV only": ["data.targets=[ja, ko]", lab.share_of_batch(0.5)],
     }
-    baseline = lab.better_baseline([BOTH])
-    systems = [lab.system(name, [*group, *papers_method("attention")]) for name, group in groups.items()]
-    return beside(baseline, [baseline, *systems])
+    tables = []
+    for name, group in groups.items():
+        # Fewer languages leave more of a model for each, so every group has a baseline of its own.
+        baseline = lab.better_baseline(group)
+        fused = lab.system(f"{name}: attention", [*group, *papers_method("attention")])
+        tables.append(beside(baseline, [baseline, fused]))
+    return "\n\n".join(tables)
