@@ -8,7 +8,7 @@ from typing import Any
 
 from xxhash import xxh32_hexdigest
 
-from hf_syncmt import evaluate_pipeline, load_pipeline
+from hf_syncmt import SyncTranslationPipeline, evaluate_pipeline, load_model
 from hf_syncmt.atomic import atomic_path
 from hf_syncmt.corpus.loading import load_test_set
 from hf_syncmt.evaluation.results import Evaluation, score_columns
@@ -67,11 +67,14 @@ class Lab:
         return load_test_set(self.data, split).splits[split]
 
     def system(self, name: str, changes: Sequence[str], split: str | None = None, **options: Any) -> System:
-        """`options` go to `evaluate_pipeline`."""
+        """`options` go to `evaluate_pipeline`, but `group_size` is set on the trained model."""
         folder, split = self.train(changes), split or self.split
         rows, saved = self.rows(split), folder / f"{split}-{_digest(options)}.json"
         if not saved.exists():
-            found = evaluate_pipeline(load_pipeline(folder), rows, **options).translations
+            model, tokenizer = load_model(folder)
+            model.config.group_size = options.pop("group_size", model.config.group_size)
+            pipeline = SyncTranslationPipeline(model, tokenizer)
+            found = evaluate_pipeline(pipeline, rows, **options).translations
             with atomic_path(saved) as draft:
                 draft.write_text(json.dumps(list(found.items())))
         translations = {Direction(*pair): texts for pair, texts in json.loads(saved.read_bytes())}
