@@ -1,5 +1,5 @@
 # The model of the study `published` in training/study.py. It has the data and the layers of Transformer-Tiny
-# (Wu et al. 2021), with half the vocabulary and a far shorter run.
+# (Wu et al. 2021), in a far shorter run.
 
 data:
   source: en
@@ -12,7 +12,7 @@ model:
   decoder_layers: 4
   encoder_ffn_dim: 256
   decoder_ffn_dim: 256
-  dropout: 0.15         # Theirs is 0.3, which suits a longer run.
+  dropout: 0.15
   fusion: none
   max_sentence_length: 128
 
