@@ -25,7 +25,7 @@ model:                  # The fields of SyncMTConfig.
   max_sentence_length: 128  # No caption is long enough to gain from being cut.
 
 training:               # The fields of SyncMTTrainingArguments.
-  max_steps: 3600       # Both stages together.
+  max_steps: 4400       # Both stages together.
   pretraining_share: 0.75 # Multilingual pretraining; the multi-task objective takes the rest.
   synchronous_weight: rising  # The paper's schedule for that objective.
   given_rate: 0         # The paper has no given translations.
@@ -33,7 +33,7 @@ training:               # The fields of SyncMTTrainingArguments.
   muon: true
   learning_rate: 3e-3   # Reached after the warm-up, then falling in a line to zero.
   warmup_steps: 0.04    # Below 1, this and the other intervals are shares of the run.
-  weight_decay: 0.1
+  weight_decay: 0.2
   eval_steps: 0.25
   eval_sentences: 300
   placeholder_rate: 0   # Captions have no placeholders.
