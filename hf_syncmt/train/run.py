@@ -1,5 +1,6 @@
 """Running a recipe from corpus to finished model, in a way that a kill at any moment cannot spoil."""
 
+import gc
 import time
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from torch import distributed
 from transformers import PrinterCallback, TrainerCallback, TrainerState, set_seed
 
 from hf_syncmt.hub.record import without_paths
@@ -45,9 +47,17 @@ def run_recipe(
     console: Console | None = None,
 ) -> None:
     """Train, or resume, and leave a loadable model in `output`. Every process of a run calls this."""
-    output = Path(output)
-    args = _arguments(recipe, output)
     console = console or Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+    _run(recipe, data, Path(output), overwrite, console)
+    if distributed.is_available() and distributed.is_initialized():
+        # The trainer must be gone first. If its DDP wrapper is the last to hold the group, it waits for
+        # Gloo's threads without letting go of the GIL, which they may need in order to end.
+        gc.collect()
+        distributed.destroy_process_group()
+
+
+def _run(recipe: Recipe, data: Sequence[str | Path], output: Path, overwrite: bool, console: Console) -> None:
+    args = _arguments(recipe, output)
     console.quiet = not args.should_save
     if recipe.base and Path(recipe.base).resolve() in (
         output.resolve(),
@@ -85,7 +95,6 @@ def run_recipe(
         manifest.save(output)
     _train(trainer, last, manifest, console)
     result.finish(trainer, recipe, rows, data, manifest, console)
-    trainer.accelerator.end_training()
 
 
 def _arguments(recipe: Recipe, output: Path) -> SyncMTTrainingArguments:

@@ -102,3 +102,9 @@ def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_pat
     )
     for metric in ("eval_loss", "eval_chrf_de", "eval_chrf_fr"):
         assert together[metric] == pytest.approx(alone[metric], rel=1e-4)
+
+
+def test_the_process_group_does_not_outlive_its_destruction(tmp_path):
+    """Freed later, by DDP, it can deadlock. That is a rare race, so the test is of what makes it possible."""
+    command = [*write_toy(tmp_path), *ONE_PLAIN_UPDATE, "--output", tmp_path / "run"]
+    assert "Had workers: True. Left: 0." in run(command, processes=2, module="tests.train.reporting_threads")
