@@ -8,10 +8,11 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.pipeline import SentencePipeline
 from hf_syncmt.text.arguments import open_glossary, read_given, read_targets, read_texts
 from hf_syncmt.text.constraints import Constraint
+from hf_syncmt.text.entities import Reading, read_entities
 from hf_syncmt.text.languages import matching_languages, parse, resolve_language, script_of
 from hf_syncmt.text.masking import Span
 from hf_syncmt.text.pieces import PieceCutter
-from hf_syncmt.text.sentences import Passage, find_sentences, join
+from hf_syncmt.text.sentences import find_sentences, join
 from hf_syncmt.text.tokens import TokenTable
 from hf_syncmt.text.translator import Job, Output, Request, Translation, Translator
 
@@ -23,7 +24,7 @@ TOKENS_PER_SOURCE_TOKEN, SPARE_TOKENS = 3, 10
 class Plan(NamedTuple):
     """How one text is translated."""
 
-    text: str
+    reading: Reading
     spans: list[Span]
     jobs: list[Job]  # one per span
     ready: dict[str, str]  # the languages that need no search
@@ -98,16 +99,16 @@ class SyncTranslationPipeline(SentencePipeline):
         ready = {target: text for target in targets if codes.get(target) == source or not text.strip()}
         ready |= {target: known for target in targets if (known := _given_in(target, given)) is not None}
         wanted = tuple(target for target in targets if target not in ready)
+        reading = read_entities(text)
         if not wanted:
-            return Plan(text, [], [], ready)
-        passage = Passage(text)
-        spans = find_sentences(passage, source)
+            return Plan(reading, [], [], ready)
+        spans = find_sentences(reading.passage, source)
         guides = self._guides(given, len(spans), {source, *(codes[target] for target in wanted)})
         jobs = [
-            Job(passage.part(*span), wanted, tuple((code, parts[index]) for code, parts in guides))
+            Job(reading.passage.part(*span), wanted, tuple((code, parts[index]) for code, parts in guides))
             for index, span in enumerate(spans)
         ]
-        return Plan(text, spans, jobs, ready)
+        return Plan(reading, spans, jobs, ready)
 
     def _guides(self, given: dict[str, str], count: int, taken: set[str]) -> list[tuple[str, list[str]]]:
         """The sentences of each given translation that the model can read beside those of the source."""
@@ -116,9 +117,10 @@ class SyncTranslationPipeline(SentencePipeline):
             for language, text in given.items():
                 matches = matching_languages(language, tuple(self.model.config.languages))
                 if len(matches) == 1 and matches[0] not in taken:
-                    spans = find_sentences(Passage(text), language)
+                    passage = read_entities(text).passage
+                    spans = find_sentences(passage, language)
                     if len(spans) == count:
-                        guides.setdefault(matches[0], [text[start:end] for start, end in spans])
+                        guides.setdefault(matches[0], [passage.text[start:end] for start, end in spans])
         return sorted(guides.items())
 
     def _search_requests(
@@ -204,7 +206,8 @@ def _assemble(
         if target in plan.ready:
             translations[target] = plan.ready[target]
             continue
-        translations[target] = join(plan.text, plan.spans, [row[target].text for row in sentences], target)
+        text = join(plan.reading.passage.text, plan.spans, [row[target].text for row in sentences], target)
+        translations[target] = plan.reading.spell(text)
         notes = [warning for row in sentences for warning in row[target].warnings]
         if sentences and target in zero_shot:
             notes.append("zero-shot: the model was not trained on this direction")

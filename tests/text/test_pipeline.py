@@ -1,5 +1,6 @@
 """The guarantees hold for any weights, so these tests use random ones."""
 
+import html
 import re
 from collections import Counter
 from xml.etree import ElementTree
@@ -219,3 +220,12 @@ def test_generators_and_datasets_are_inputs(translate):
 def test_bad_input_is_refused(translate, inputs, options, message):
     with pytest.raises(SyncMTError, match=message):
         translate(inputs, **options)
+
+
+def test_a_word_with_entities_is_translated_as_if_written_out(translate, searches):
+    plain = translate("It's a café.", tgt_lang="de", given={"fr": "C'est un café."}, **SHORT)
+    escaped = translate(
+        "It&apos;s a caf&eacute;.", tgt_lang="de", given={"fr": "C&#39;est un café."}, **SHORT
+    )
+    assert searches[0] == searches[1]
+    assert html.unescape(escaped[0]["translation_text"]) == plain[0]["translation_text"]
