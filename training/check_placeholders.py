@@ -9,7 +9,13 @@ import json
 from collections import Counter
 from pathlib import Path
 
+from hf_syncmt.text.entities import read_entities
 from hf_syncmt.text.placeholders import placeholders_in
+
+
+def counted(text: str) -> Counter[str]:
+    """As the pipeline sees them: an entity in a word is a character, and no placeholder."""
+    return Counter(placeholders_in(read_entities(text).passage.text))
 
 
 def main() -> None:
@@ -22,11 +28,11 @@ def main() -> None:
     intact = total = marked = 0
     for row in rows:
         source = row.pop(options.source)
-        expected = Counter(placeholders_in(source))
+        expected = counted(source)
         marked += bool(expected)
         for code, text in row.items():
             total += 1
-            if Counter(placeholders_in(text)) == expected:
+            if counted(text) == expected:
                 intact += 1
             else:
                 print(f"{code}: {source!r} became {text!r}")
