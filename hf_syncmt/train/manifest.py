@@ -10,12 +10,20 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.train import checkpoints
 
 NAME = "training_run.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 did not store its defaults. They were these, for any model without a base.
+FORMAT_1_DEFAULTS = {
+    "model.tag_position": "decoder",
+    "training.pretraining_share": 0.0,
+    "training.synchronous_weight": 0.7,
+    "training.given_rate": 0.5,
+}
 
 
 @dataclass
 class Manifest:
     recipe: dict[str, Any]  # Only what the recipe sets, so that a release with more options still resumes.
+    defaults: dict[str, Any]  # The run keeps them to its end, whatever a later release prefers.
     corpus: str
     processes: int
     finished: bool = False
@@ -27,7 +35,9 @@ class Manifest:
             return None
         try:
             fields = json.loads((run / NAME).read_bytes())
-            if (version := fields.pop("format_version")) <= FORMAT_VERSION:
+            if (version := fields.pop("format_version")) == 1:
+                fields["defaults"] = {} if "base" in fields["recipe"] else FORMAT_1_DEFAULTS
+            if version <= FORMAT_VERSION:
                 return cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise SyncMTError(f"{run / NAME} is damaged: {error}") from error
@@ -46,9 +56,9 @@ class Manifest:
             if run.exists() and any(not path.name.startswith(".") for path in run.iterdir()):
                 raise SyncMTError(f"{run} is not empty, and holds no training run. {advice}")
             return self
-        changed = sorted(
-            key for key in saved.recipe | self.recipe if saved.recipe.get(key) != self.recipe.get(key)
-        )
+        # Spelling out a default changes nothing.
+        before, now = saved.defaults | saved.recipe, saved.defaults | self.recipe
+        changed = sorted(key for key in before | now if before.get(key) != now.get(key))
         differences = [f"another recipe ({', '.join(changed)})"] if changed else []
         differences += ["another corpus"] if saved.corpus != self.corpus else []
         differences += [f"{saved.processes} processes"] if saved.processes != self.processes else []

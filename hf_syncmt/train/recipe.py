@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -19,6 +19,13 @@ from hf_syncmt.train.arguments import SyncMTTrainingArguments
 DIRECTIONS = ("one-to-many", "many-to-one", "many-to-many", "all-pairs")
 # These follow from the corpus, the vocabulary or the command line.
 DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_dir", "resume_from_checkpoint"}
+# The best way that we found to train gated fusion from nothing; docs/results.md has the search.
+GATED_DEFAULTS = {
+    "model.tag_position": "source",
+    "training.pretraining_share": 0.5,
+    "training.synchronous_weight": 1,
+    "training.given_rate": 0.7,
+}
 
 
 @dataclass
@@ -70,6 +77,20 @@ class Recipe:
             raise SyncMTError(f"{path}: data.directions must be one of {', '.join(DIRECTIONS)}.")
         if recipe.freeze_base and not recipe.base:
             raise SyncMTError(f"{path}: freeze_base needs a base.")
+        return recipe
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """What this kind of model gets unless the recipe says otherwise. A base is pretrained already."""
+        is_gated = self.model.get("fusion", SyncMTConfig.fusion) == "gated"
+        return dict(GATED_DEFAULTS) if is_gated and not self.base else {}
+
+    def completed(self, defaults: dict[str, Any]) -> "Recipe":
+        """A copy that has `defaults` wherever this one is silent."""
+        recipe = replace(self, model=dict(self.model), training=dict(self.training))
+        for key, value in defaults.items():
+            section, name = key.split(".")
+            getattr(recipe, section).setdefault(name, value)
         return recipe
 
 

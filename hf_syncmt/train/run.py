@@ -68,12 +68,16 @@ def _run(recipe: Recipe, data: Sequence[str | Path], output: Path, overwrite: bo
     with args.main_process_first(desc="preparing the corpus"):
         rows = load_training_data(data, recipe.data, base and base[0].config)
     console.print(str(rows.corpus.report))
-    manifest = Manifest(_flatten(recipe), rows.corpus.fingerprint, args.world_size)
+    manifest = Manifest(_flatten(recipe), recipe.defaults, rows.corpus.fingerprint, args.world_size)
     if not overwrite:
         manifest = manifest.continuing(output)
     if manifest.finished:
         console.print(f"{output} already holds the finished model of this run; nothing was changed.")
         return
+    # The arguments had to come first, as they set up the processes; only now are the run's defaults known.
+    written, recipe = recipe, recipe.completed(manifest.defaults)
+    for name in recipe.training.keys() - written.training.keys():
+        setattr(args, name, recipe.training[name])
 
     steps = [] if overwrite else checkpoints.saved_steps(output)
     last = checkpoints.checkpoint_folder(output, steps[-1]) if steps else None

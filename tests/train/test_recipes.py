@@ -30,6 +30,25 @@ def test_the_papers_recipes_have_the_papers_sizes(name, millions, within):
     assert model.num_parameters() / 1e6 == pytest.approx(millions, abs=within)
 
 
+@pytest.mark.parametrize(
+    ("changes", "tag", "pretraining"),
+    [
+        ([], "source", 0.5),
+        (["model.fusion=gated", "training.pretraining_share=0"], "source", 0),
+        (["model.tag_position=decoder"], "decoder", 0.5),
+        (["model.fusion=attention"], None, None),
+        (["base=a/b"], None, None),
+    ],
+)
+def test_only_a_new_gated_model_gets_the_best_recipe_and_only_where_its_own_is_silent(
+    changes, tag, pretraining
+):
+    written = Recipe.load(RECIPES / "study-libreoffice.yaml", changes)
+    recipe = written.completed(written.defaults)
+    assert (recipe.model.get("tag_position"), recipe.training.get("pretraining_share")) == (tag, pretraining)
+    assert written == Recipe.load(RECIPES / "study-libreoffice.yaml", changes)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_values_mean_what_people_mean_by_them(tmp_path, encoding):
     text = "data:\r\n  targets: [no, de]\r\ntraining:\r\n  learning_rate: 2e-3\r\n"

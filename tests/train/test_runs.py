@@ -9,7 +9,7 @@ import torch
 from safetensors.torch import load_file
 
 from hf_syncmt import load_model, load_pipeline
-from hf_syncmt.train import checkpoints, result, validation
+from hf_syncmt.train import checkpoints, recipe, result, validation
 from tests.train.toy import weights_in, write_toy
 
 
@@ -155,11 +155,31 @@ def test_a_faulty_setting_is_one_line_and_leaves_nothing_behind(train, tmp_path,
     assert not (tmp_path / "run" / "training_run.json").exists()
 
 
-def test_a_run_stored_in_format_1_still_resumes(syncmt, tmp_path):
+def test_a_run_keeps_the_defaults_that_it_started_with(train, tmp_path, monkeypatch):
+    train("whole")
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        kill_at(patch, checkpoints, "commit", 3)
+        train("broken")
+    monkeypatch.setitem(recipe.GATED_DEFAULTS, "model.tag_position", "decoder")
+    monkeypatch.setitem(recipe.GATED_DEFAULTS, "training.synchronous_weight", 0.2)
+    assert "Resuming from step 4" in train("broken").err
+    assert weights_in(tmp_path / "broken") == weights_in(tmp_path / "whole")
+    assert load_model(tmp_path / "broken")[0].config.tag_position == "source"
+    assert "synchronous_weight: 1\n" in (tmp_path / "broken" / "README.md").read_text()
+
+
+@pytest.mark.parametrize("spelt_out", [[], ["model.tag_position=decoder", "training.pretraining_share=0"]])
+def test_a_run_stored_in_format_1_still_resumes_as_it_began(syncmt, tmp_path, spelt_out):
     stored = Path(__file__).with_name("run_format_1")
     run = shutil.copytree(stored / "run", tmp_path / "run")
-    outcome = syncmt("train", stored / "toy.yaml", "--data", stored / "toy.tsv", "--output", run)
+    command = ["train", stored / "toy.yaml", "--data", stored / "toy.tsv", "--output", run]
+    assert "another recipe (model.tag_position)" in syncmt(*command, "--set=model.tag_position=source").err
+    outcome = syncmt(*command, *(f"--set={setting}" for setting in spelt_out))
     assert (outcome.code, "Resuming from step 2" in outcome.err) == (0, True)
-    assert json.loads((run / "run_record.json").read_text())["steps"] == 4
+    record = json.loads((run / "run_record.json").read_text())
+    assert record["steps"] == 4
+    objective = {"pretraining_share": 0, "synchronous_weight": 0.7, "given_rate": 0.5}
+    assert record["recipe"]["training"].items() >= objective.items()
+    assert load_model(run)[0].config.tag_position == "decoder"
     before, after = (load_file(folder / "model.safetensors") for folder in (stored / "run/checkpoint-2", run))
     torch.testing.assert_close(after, before, atol=0.01, rtol=0)

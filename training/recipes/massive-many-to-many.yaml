@@ -19,10 +19,12 @@ model:
   decoder_ffn_dim: 384
   dropout: 0
   fusion: gated
+  tag_position: decoder
   group_size: 4         # Random groups in training and fixed ones in decoding: cost is linear in the targets.
 
 training:
   max_steps: 900
+  pretraining_share: 0
   synchronous_weight: rising
   given_rate: 0
   batch_tokens: 2500

@@ -19,18 +19,19 @@ data:
 model:
   vocab_size: 8000
   d_model: 192
-  encoder_layers: 4     # The encoder runs once for all languages, so depth is cheap there.
+  encoder_layers: 4     # Depth is cheapest in the encoder, which reads a sentence in one step.
   decoder_layers: 3
   encoder_ffn_dim: 768
   decoder_ffn_dim: 384
   dropout: 0            # For a run of more than a few epochs, use 0.1.
   fusion: gated
+  tag_position: decoder # As in the bundled model. For one of your own, delete the lines that say so.
 
 training:
   max_steps: 4200
-  pretraining_share: 0.7
-  synchronous_weight: 0.7  # The rest of the examples keep a language good when it is asked for alone.
-  given_rate: 0.5
+  pretraining_share: 0.7    # As in the bundled model.
+  synchronous_weight: 0.7   # As in the bundled model.
+  given_rate: 0.5           # As in the bundled model.
   placeholder_rate: 0.15
   batch_tokens: 3500
   max_sentence_tokens: 80   # The pipeline translates sentences, and long paragraphs cost the most.

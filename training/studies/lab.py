@@ -55,7 +55,9 @@ class Lab:
     split: str
 
     def recipe(self, changes: Sequence[str] = ()) -> Recipe:
-        return Recipe.load(RECIPES / f"{self.recipe_name}.yaml", [*self.changes, *changes])
+        recipe = Recipe.load(RECIPES / f"{self.recipe_name}.yaml", [*self.changes, *changes])
+        # Spelt out, so that a model that was trained under other defaults is never taken for this one.
+        return recipe.completed(recipe.defaults)
 
     def train(self, changes: Sequence[str]) -> Path:
         recipe = self.recipe(changes)
