@@ -19,7 +19,7 @@ from hf_syncmt.train.arguments import SyncMTTrainingArguments
 DIRECTIONS = ("one-to-many", "many-to-one", "many-to-many", "all-pairs")
 # These follow from the corpus, the vocabulary or the command line.
 DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_dir", "resume_from_checkpoint"}
-# The best way that we found to train gated fusion from nothing; docs/results.md has the search.
+# The best way that we found to train gated fusion from nothing; docs/results.md measures it.
 GATED_DEFAULTS = {
     "model.tag_position": "source",
     "training.pretraining_share": 0.5,

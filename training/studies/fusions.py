@@ -26,6 +26,5 @@ def table(lab: Lab) -> str:
         bilingual(lab),
         *(lab.system(name, changes) for name, changes in BASELINES.items()),
         *(lab.system(name.title(), papers_method(name)) for name in ("linear", "nonlinear", "attention")),
-        lab.system("Gated", []),
     ]
     return beside(lab.better_baseline(), systems)
