@@ -7,13 +7,13 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoToken
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from hf_syncmt.hub.publishing import push_model
-from hf_syncmt.inference.tuning import tune
+from hf_syncmt.inference.model import build_inference_model
 from hf_syncmt.loading import STARTER, load_model, load_pipeline
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.text.pipeline import SyncTranslationPipeline
+from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
 if TYPE_CHECKING:
     from hf_syncmt.batching.collator import SyncMTCollator
@@ -62,7 +62,7 @@ def __getattr__(name: str) -> Any:
     return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
 
 
-SyncMTForConditionalGeneration.tuner = tune
+SyncMTForConditionalGeneration.inference_builder = build_inference_model
 SyncMTForConditionalGeneration.publisher = push_model
 AutoConfig.register(SyncMTConfig.model_type, SyncMTConfig)
 AutoTokenizer.register(SyncMTConfig, SyncMTTokenizer)

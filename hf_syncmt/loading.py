@@ -13,7 +13,7 @@ from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 
 if TYPE_CHECKING:
-    from hf_syncmt.text.pipeline import SyncTranslationPipeline
+    from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
 STARTER = Path(__file__).with_name("starter")
 
@@ -41,7 +41,7 @@ def load_pipeline(
     name: Name = None, *, device: str | None = None, precision: str = "auto"
 ) -> "SyncTranslationPipeline":
     """`pipeline("sync-translation")` for any model that `load_model` opens."""
-    from hf_syncmt.text.pipeline import SyncTranslationPipeline
+    from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
     if device is not None:
         try:

@@ -12,8 +12,8 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from hf_syncmt.convert.pretrained import convert_pretrained
 from hf_syncmt.corpus.loading import load_test_set
+from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.pipeline import SentencePipeline
-from hf_syncmt.text.languages import matching_languages, resolve_language
 
 Output = dict[str, list[list[int]]]  # For each language, each sentence's ids, without tag, EOS or padding.
 

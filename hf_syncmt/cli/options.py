@@ -6,7 +6,7 @@ import torch
 import typer
 
 from hf_syncmt.loading import load_pipeline
-from hf_syncmt.text.pipeline import SyncTranslationPipeline
+from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
 RUNTIME = "Runtime"
 SEARCH = "Search"

@@ -20,8 +20,8 @@ from hf_syncmt.documents.plain import PlainText
 from hf_syncmt.documents.streams import Texts, recognise, stream_lines
 from hf_syncmt.documents.tables import JsonLines, Table
 from hf_syncmt.documents.translator import Translator
+from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import resolve_language
 
 WARNINGS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
 STARTER_NOTE = (

@@ -10,9 +10,9 @@ from transformers import M2M100Tokenizer, MarianTokenizer
 from transformers.utils import cached_file
 
 from hf_syncmt.convert.vocabulary import Vocabulary
+from hf_syncmt.languages import is_language, parse
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.text.languages import is_language, parse
 
 CODE = r"[a-z]{2,3}(?:[_-]\w+)*"
 

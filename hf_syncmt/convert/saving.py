@@ -14,9 +14,9 @@ from hf_syncmt.convert.pretrained import convert_pretrained, read_config
 from hf_syncmt.convert.trimming import Texts
 from hf_syncmt.hub.card import write_card
 from hf_syncmt.hub.record import RECORD_NAME, RunRecord
+from hf_syncmt.languages import matching_languages
 from hf_syncmt.model import checkpoint
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages
 
 if TYPE_CHECKING:
     from datasets import Dataset

@@ -10,8 +10,8 @@ from langcodes.data_dicts import LIKELY_SUBTAGS
 from hf_syncmt.convert.architecture import Weights
 from hf_syncmt.convert.lexicon import Lexicon
 from hf_syncmt.convert.vocabulary import Vocabulary
+from hf_syncmt.languages import matching_languages, parse, resolve_language, script_of
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages, parse, resolve_language, script_of
 
 # Each language's sample text, by any spelling of its code. It may be read twice, once for each side.
 Texts = Mapping[str, Iterable[str | None]]

@@ -9,8 +9,8 @@ from langcodes import Language
 
 from hf_syncmt.corpus.keys import filled
 from hf_syncmt.corpus.report import SplitReport
+from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages, resolve_language
 
 
 def same_languages(column_sets: Collection[Sequence[str]]) -> dict[str, str]:

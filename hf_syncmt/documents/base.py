@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar, TextIO
 
 from hf_syncmt.formats.files import read_lines
-from hf_syncmt.text.languages import distance, parse
+from hf_syncmt.languages import distance, parse
 
 
 class Damaged(Exception):

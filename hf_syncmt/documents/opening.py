@@ -11,8 +11,8 @@ from hf_syncmt.documents.subtitles import SubRip, WebVTT
 from hf_syncmt.documents.tables import Csv, JsonLines, Table, Tsv
 from hf_syncmt.documents.xliff import Xliff
 from hf_syncmt.formats.files import format_of, plain_name
+from hf_syncmt.languages import is_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import is_language
 
 FORMATS: dict[str, type[Document]] = {
     "txt": PlainText,

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from babel.messages.plurals import PLURALS
 
-from hf_syncmt.text.languages import canonical_language
+from hf_syncmt.languages import canonical_language
 
 # msgfmt tries a rule on the same numbers.
 COUNTS = range(1001)

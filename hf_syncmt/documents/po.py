@@ -14,8 +14,8 @@ from hf_syncmt.documents.directives import BRACES, PRINTF, check_directives, dir
 from hf_syncmt.documents.plurals import PluralRule, parse_rule, usual_rule
 from hf_syncmt.formats.catalogs import parse_po
 from hf_syncmt.formats.files import read_bytes
+from hf_syncmt.languages import canonical_language, is_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import canonical_language, is_language
 
 FORM_BREAK = "\0"  # As in a compiled catalog.
 

@@ -19,8 +19,8 @@ from hf_syncmt.formats.tables import (
     names_language,
     tsv_rows,
 )
+from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages
 
 KEY_HEADINGS = ("id", "key")
 FIRST_ROWS = 20

@@ -10,9 +10,9 @@ import regex
 from hf_syncmt.documents.base import Damaged, Document, Translation, Unit, spelling_of
 from hf_syncmt.documents.record import digest
 from hf_syncmt.documents.tables import Table
+from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries, read_glossary
-from hf_syncmt.text.languages import matching_languages, resolve_language
 from hf_syncmt.text.placeholders import WORD_CHARACTER
 
 # Enough for the pipeline to fill its batches with sentences of like length, and little to lose to Ctrl-C.

@@ -11,8 +11,8 @@ from hf_syncmt.documents.base import Document, Translate, Translation, Unit, pie
 from hf_syncmt.documents.xliff_content import Element, content_of, fill, inherited, to_inline, to_value
 from hf_syncmt.formats.files import read_bytes
 from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, local_name, parse_xml
+from hf_syncmt.languages import canonical_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import canonical_language
 
 MACHINE = "syncmt:needs-review"
 MACHINE_MARKS = {

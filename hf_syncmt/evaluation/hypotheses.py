@@ -24,8 +24,8 @@ from hf_syncmt.evaluation.rows import (
 )
 from hf_syncmt.formats.files import format_of, plain_name, read_lines
 from hf_syncmt.formats.tables import csv_delimiter, csv_rows, json_rows, tsv_rows
+from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import resolve_language
 
 TABLES = (".jsonl", ".tsv", ".csv")
 

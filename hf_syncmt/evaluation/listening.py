@@ -14,9 +14,9 @@ from hf_syncmt.batching.collator import Encoded
 from hf_syncmt.evaluation.forcing import Forcer
 from hf_syncmt.evaluation.rows import Codes, Rows, choose_directions, columns_of
 from hf_syncmt.evaluation.tables import format_table
+from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.text.languages import resolve_language
 
 # The parts of a sentence in Fig. 8, as fractions of its length.
 POSITIONS = {"beginning": (0.0, 0.25), "middle": (0.375, 0.625), "end": (0.75, 1.0)}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from sacrebleu.metrics import BLEU, CHRF
 
+from hf_syncmt.languages import is_unspaced, script_of
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import is_unspaced, script_of
 
 # sacreBLEU's other tokenisers need a download or a MeCab dictionary, so scores would vary by machine.
 TOKENIZERS = ("13a", "intl", "zh", "char", "none")

@@ -13,8 +13,8 @@ from hf_syncmt.evaluation.forcing import Forcer
 from hf_syncmt.evaluation.results import Evaluation
 from hf_syncmt.evaluation.rows import Direction, knows, references_of
 from hf_syncmt.evaluation.tables import format_table
+from hf_syncmt.languages import is_unspaced, resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import is_unspaced, resolve_language
 
 WORD = regex.compile(r"\w+(?:['’-]\w+)*")
 # In nats. Without a margin, half of all references have some word whose deletion helps a little.

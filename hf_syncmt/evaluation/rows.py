@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from hf_syncmt.formats.tables import language_columns
+from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages, resolve_language
 
 Rows = Iterable[Mapping[str, Any]]
 Column = list[str | None]

@@ -19,8 +19,8 @@ from hf_syncmt.evaluation.rows import (
     references_of,
 )
 from hf_syncmt.evaluation.wrong_language import TEXTS_PER_LANGUAGE
+from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import resolve_language
 
 
 def evaluate_pipeline(

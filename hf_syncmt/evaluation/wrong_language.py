@@ -11,7 +11,7 @@ import numpy as np
 import regex
 
 from hf_syncmt.evaluation.metrics import referenced
-from hf_syncmt.text.languages import canonical_language, script_of
+from hf_syncmt.languages import canonical_language, script_of
 
 WORD = regex.compile(r"[\p{L}\p{M}]+")
 ORDER = 4

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from hf_syncmt.languages import is_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import is_language
 
 # The csv module would end a row at a lone CR, so it is shown a surrogate, which no UTF-8 text holds.
 HIDDEN_CR = "\ud800"

@@ -5,7 +5,7 @@ import re
 from huggingface_hub import EvalResult, ModelCardData
 
 from hf_syncmt.hub.record import RunRecord
-from hf_syncmt.text.languages import parse
+from hf_syncmt.languages import parse
 
 # The Hub refuses a card whose licence is not on its list. These are the ones met in translation;
 # any other is declared as "other" and named in full.

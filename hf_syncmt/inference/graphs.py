@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from hf_syncmt.model.cache import CachedDecoder, pad
-from hf_syncmt.model.decoder import Memory
+from hf_syncmt.model.decoder import EncoderStates
 from hf_syncmt.model.packing import Packing
 
 GRAIN = 32  # Lengths are rounded up to this.
@@ -64,12 +64,12 @@ class FixedShapeDecoder(CachedDecoder):
         super().__init__(*arguments)
         self.recordings = recordings
         self.recording: Recording | None = None
-        memory = self.memory
-        more = round_up(memory.bias.shape[-1]) - memory.bias.shape[-1]
-        self.memory = Memory(
-            [functional.pad(key, (0, 0, 0, more)) for key in memory.keys],
-            [functional.pad(value, (0, 0, 0, more)) for value in memory.values],
-            functional.pad(memory.bias, (0, more), value=torch.finfo(memory.bias.dtype).min / 2),
+        encoded = self.encoded
+        more = round_up(encoded.bias.shape[-1]) - encoded.bias.shape[-1]
+        self.encoded = EncoderStates(
+            [functional.pad(key, (0, 0, 0, more)) for key in encoded.keys],
+            [functional.pad(value, (0, 0, 0, more)) for value in encoded.values],
+            functional.pad(encoded.bias, (0, more), value=torch.finfo(encoded.bias.dtype).min / 2),
         )
         self.given = functional.pad(
             self.given, (0, 0, 0, round_up(self.given.shape[1]) - self.given.shape[1])
@@ -79,9 +79,9 @@ class FixedShapeDecoder(CachedDecoder):
         return [
             *self.keys,
             *self.values,
-            *self.memory.keys,
-            *self.memory.values,
-            self.memory.bias,
+            *self.encoded.keys,
+            *self.encoded.values,
+            self.encoded.bias,
             self.given,
         ]
 

@@ -8,8 +8,8 @@ from torch.nn import functional
 
 from .configuration import SyncMTConfig
 from .layers import Dropout
+from .masks import AttentionMasks
 from .packing import Packing
-from .sight import Sight
 
 # Takes a layer's new keys and values, and returns all that the layer may read.
 Store = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -63,12 +63,12 @@ class Attention(nn.Module):
         read = self.attend(query.flatten(2, 3), key.flatten(2, 3), value.flatten(2, 3), bias)
         return read.unflatten(2, query.shape[2:4])
 
-    def read_pairs(self, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
+    def read_pairs(self, query: Tensor, key: Tensor, value: Tensor, masks: AttentionMasks) -> Tensor:
         """Eq. 7, a softmax for each pair of languages: [token, language, width]."""
         everyone = query.flatten(2, 3)[:, :, None].expand(-1, -1, key.shape[2], -1, -1)
-        read = self.read_apart(everyone, key, value, sight.pair_bias).unflatten(3, query.shape[2:4])
+        read = self.read_apart(everyone, key, value, masks.pair_bias).unflatten(3, query.shape[2:4])
         # [batch, head, language, reader, position, dim] to [batch, position, reader, language, head, dim]
-        return sight.packing.pack(read.permute(0, 4, 3, 2, 1, 5)).flatten(2)
+        return masks.packing.pack(read.permute(0, 4, 3, 2, 1, 5)).flatten(2)
 
 
 class SelfAttention(Attention):
@@ -80,16 +80,16 @@ class SelfAttention(Attention):
         super().__init__(config, heads)
         self.qkv_proj = nn.Linear(config.d_model, 3 * self.width, config.bias)
 
-    def forward(self, hidden: Tensor, sight: Sight, store: Store | None = None) -> Tensor:
-        query, key, value = split_heads(self.qkv_proj(hidden), sight.packing, self.heads, self.head_dim)
+    def forward(self, hidden: Tensor, masks: AttentionMasks, store: Store | None = None) -> Tensor:
+        query, key, value = split_heads(self.qkv_proj(hidden), masks.packing, self.heads, self.head_dim)
         if store is not None:
             key, value = store(key, value)
-        if sight.heard is None:
-            return self.project(self.read_own(query, key, value, sight))
-        return self.mix(hidden, query, key, value, sight)
+        if masks.partners is None:
+            return self.project(self.read_own(query, key, value, masks))
+        return self.mix(hidden, query, key, value, masks)
 
-    def read_own(self, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
-        return join_heads(self.read_apart(query, key, value, sight.own_bias), sight.packing)
+    def read_own(self, query: Tensor, key: Tensor, value: Tensor, masks: AttentionMasks) -> Tensor:
+        return join_heads(self.read_apart(query, key, value, masks.own_bias), masks.packing)
 
     def as_given(self, value: Tensor) -> Tensor:
         """The values that the others find in a translation that they read whole."""
@@ -98,7 +98,7 @@ class SelfAttention(Attention):
     def project(self, read: Tensor) -> Tensor:
         return self.out_proj(read)
 
-    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
+    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, masks: AttentionMasks) -> Tensor:
         raise NotImplementedError("Without fusion, every language is alone.")
 
 

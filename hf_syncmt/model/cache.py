@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .decoder import Memory
+from .decoder import EncoderStates
 from .fusion import FUSIONS
 from .network import SyncMTNetwork
 from .packing import Packing
@@ -44,24 +44,29 @@ class CachedDecoder:
     shrinks = True
 
     def __init__(
-        self, network: SyncMTNetwork, memory: Memory, given: GivenStates | None, languages: int, beams: int
+        self,
+        network: SyncMTNetwork,
+        encoded: EncoderStates,
+        given: GivenStates | None,
+        languages: int,
+        beams: int,
     ) -> None:
         self.network = network
-        self.memory = memory
+        self.encoded = encoded
         self.beams = beams
         self.logits = network.logits
-        like = memory.keys[0]
+        like = encoded.keys[0]
         batch, heads, _, _, dim = like.shape
-        # Most attention reads the filled part of a roomy cache where it lies. Pooling the languages, or bf16
-        # on a CPU, would copy that part at every step, so then the cache grows by little and is read whole.
+        # Most attention reads the filled part of a preallocated cache where it lies. Pooling the languages, or
+        # bf16 on a CPU, would copy that part at every step, so then it grows by little and is read whole.
         pooled = FUSIONS[network.config.fusion].pooled
-        self.roomy = not (pooled or (like.is_cpu and like.dtype == torch.bfloat16))
-        self.given = memory.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
+        self.preallocates = not (pooled or (like.is_cpu and like.dtype == torch.bfloat16))
+        self.given = encoded.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
         _, given_steps, given_languages = self.given.shape
         shape = (batch, heads, languages + given_languages, given_steps * beams, dim)
         # For each layer, [batch, head, language, slot, dim].
-        self.keys = [key.new_zeros(shape) for key in memory.keys]
-        self.values = [key.new_zeros(shape) for key in memory.keys]
+        self.keys = [key.new_zeros(shape) for key in encoded.keys]
+        self.values = [key.new_zeros(shape) for key in encoded.keys]
         if given is not None:
             for cache, states in zip(self.keys + self.values, given.keys + given.values, strict=True):
                 cache[:, :, languages:, ::beams] = states
@@ -69,15 +74,17 @@ class CachedDecoder:
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor, live: Tensor) -> Tensor:
         time = own.shape[-1] - 1
         if time == self.steps:
-            source = self.memory.bias.shape[-1]
+            source = self.encoded.bias.shape[-1]
             # A translation is about as long as its source.
-            self.resize(max(source, time * 3 // 2) + GROWTH if self.roomy else time + max(GROWTH, time // 8))
-        steps = max(time + 1, self.given.shape[1]) if self.roomy else self.steps
+            self.resize(
+                max(source, time * 3 // 2) + GROWTH if self.preallocates else time + max(GROWTH, time // 8)
+            )
+        steps = max(time + 1, self.given.shape[1]) if self.preallocates else self.steps
         now = tokens.new_tensor([time])
         return self.run(tokens[..., -1], now, pad(own, steps), pad(partners, steps), Packing(live))
 
     def select(self, rows: Tensor) -> None:
-        self.memory = self.memory.select(rows)
+        self.encoded = self.encoded.select(rows)
         self.given = self.given[rows]
         self.keys = [key[rows] for key in self.keys]
         self.values = [value[rows] for value in self.values]
@@ -106,7 +113,7 @@ class CachedDecoder:
         embeddings = self.network.embed_targets(packing.pack(tokens))
         times = now.expand(beams), torch.arange(steps, device=own.device).repeat_interleave(beams)
         decoder = self.network.decoder
-        sight = decoder.sight(
+        masks = decoder.masks(
             packing,
             (own[..., None] == beam).flatten(3).transpose(1, 2),
             others,
@@ -115,7 +122,7 @@ class CachedDecoder:
             like=embeddings,
         )
         stores = [partial(self._store, n, now * beams + beam, steps * beams) for n in range(len(self.keys))]
-        return decoder(embeddings, now, sight, self.memory, stores)
+        return decoder(embeddings, now, masks, self.encoded, stores)
 
     def _given_paths(self, now: Tensor, steps: int) -> Tensor:
         """[batch, 1, language, step]: a given translation lies in beam 0."""

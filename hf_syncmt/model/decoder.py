@@ -11,21 +11,21 @@ from .attention import SourceAttention, Store, split_heads
 from .configuration import SyncMTConfig
 from .fusion import FUSIONS
 from .layers import FeedForward, Residual, make_norm
+from .masks import AttentionMasks, as_bias, attention_dtype
 from .packing import Packing
 from .positions import Positions
-from .sight import Sight, as_bias, attention_dtype
 
 
 @dataclass
-class Memory:
+class EncoderStates:
     """The encoded source. Its language axis has length 1 unless the tag is in the source."""
 
     keys: list[Tensor]  # For each layer, [batch, head, language, source, dim].
     values: list[Tensor]
     bias: Tensor  # [batch, head * language, 1, source]
 
-    def select(self, rows: Tensor) -> "Memory":
-        return Memory(
+    def select(self, rows: Tensor) -> "EncoderStates":
+        return EncoderStates(
             [key[rows] for key in self.keys], [value[rows] for value in self.values], self.bias[rows]
         )
 
@@ -40,9 +40,9 @@ class DecoderLayer(GradientCheckpointingLayer):
         self.ffn = FeedForward(config, config.decoder_ffn_dim)
         self.ffn_residual = Residual(config)
 
-    def forward(self, hidden: Tensor, sight: Sight, store: Store | None, *source: Tensor) -> Tensor:
-        hidden = self.self_attn_residual(hidden, self.self_attn, sight, store)
-        hidden = self.source_attn_residual(hidden, self.source_attn, sight.packing, *source)
+    def forward(self, hidden: Tensor, masks: AttentionMasks, store: Store | None, *source: Tensor) -> Tensor:
+        hidden = self.self_attn_residual(hidden, self.self_attn, masks, store)
+        hidden = self.source_attn_residual(hidden, self.source_attn, masks.packing, *source)
         return self.ffn_residual(hidden, self.ffn)
 
 
@@ -61,16 +61,16 @@ class Decoder(nn.Module):
         )
         self.final_norm = make_norm(config) if config.normalize_before else nn.Identity()
 
-    def remember(self, encoded: Tensor, packing: Packing) -> Memory:
+    def project_source(self, hidden: Tensor, packing: Packing) -> EncoderStates:
         keys, values = [], []
         for projection in self.source_kv_projs:
-            key, value = split_heads(projection(encoded), packing, self.heads, self.head_dim)
+            key, value = split_heads(projection(hidden), packing, self.heads, self.head_dim)
             keys.append(key)
             values.append(value)
-        bias = as_bias(packing.real.mT[:, :, None], attention_dtype(encoded))
-        return Memory(keys, values, bias.repeat(1, self.heads, 1, 1))
+        bias = as_bias(packing.real.mT[:, :, None], attention_dtype(hidden))
+        return EncoderStates(keys, values, bias.repeat(1, self.heads, 1, 1))
 
-    def sight(
+    def masks(
         self,
         packing: Packing,
         own: Tensor,
@@ -78,9 +78,9 @@ class Decoder(nn.Module):
         given: Tensor | None,
         times: tuple[Tensor, Tensor],
         like: Tensor,
-    ) -> Sight:
+    ) -> AttentionMasks:
         """`times` holds the time of each query and of each key."""
-        return Sight(
+        return AttentionMasks(
             packing,
             own,
             others,
@@ -91,9 +91,9 @@ class Decoder(nn.Module):
             dtype=attention_dtype(like),
         )
 
-    def teacher_forced_sight(
+    def teacher_forced_masks(
         self, packing: Packing, synchronous: Tensor, given: Tensor, like: Tensor
-    ) -> Sight:
+    ) -> AttentionMasks:
         """Who reads what in whole sentences. `synchronous` is [batch] and `given` is [batch, language]."""
         batch, length, languages = packing.real.shape
         self.positions.check_length(length)
@@ -107,19 +107,21 @@ class Decoder(nn.Module):
             # A given translation reads no partner: it would pass their future back to them.
             listens = synchronous[:, None] & ~given
             others = readable[:, None] & listens[:, :, None, None, None]
-        return self.sight(packing, own, others, given if given.any() else None, (times, times), like)
+        return self.masks(packing, own, others, given if given.any() else None, (times, times), like)
 
     def forward(
         self,
         embeddings: Tensor,
         times: Tensor,
-        sight: Sight,
-        memory: Memory,
+        masks: AttentionMasks,
+        encoded: EncoderStates,
         stores: Sequence[Store] | None = None,
     ) -> Tensor:
         """Both the embeddings and the result are [token, d_model]."""
         hidden = self.positions(embeddings, times)
         for n, layer in enumerate(self.layers):
-            hidden = layer(hidden, sight, stores and stores[n], memory.keys[n], memory.values[n], memory.bias)
+            hidden = layer(
+                hidden, masks, stores and stores[n], encoded.keys[n], encoded.values[n], encoded.bias
+            )
         hidden = self.final_norm(hidden)
         return hidden * self.config.d_model**-0.5 if self.config.scale_decoder_outputs else hidden

@@ -7,9 +7,9 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from .attention import SelfAttention
 from .configuration import SyncMTConfig
 from .layers import FeedForward, Residual, make_norm
+from .masks import AttentionMasks, attention_dtype
 from .packing import Packing
 from .positions import Positions
-from .sight import Sight, attention_dtype
 
 
 class EncoderLayer(GradientCheckpointingLayer):
@@ -20,8 +20,8 @@ class EncoderLayer(GradientCheckpointingLayer):
         self.ffn = FeedForward(config, config.encoder_ffn_dim)
         self.ffn_residual = Residual(config)
 
-    def forward(self, hidden: Tensor, sight: Sight) -> Tensor:
-        hidden = self.self_attn_residual(hidden, self.self_attn, sight)
+    def forward(self, hidden: Tensor, masks: AttentionMasks) -> Tensor:
+        hidden = self.self_attn_residual(hidden, self.self_attn, masks)
         return self.ffn_residual(hidden, self.ffn)
 
 
@@ -40,7 +40,7 @@ class Encoder(nn.Module):
         self.positions.check_length(length)
         times = torch.arange(length, device=embeddings.device)
         hidden = self.positions(embeddings, packing.pack(times[:, None].expand_as(packing.real)))
-        sight = Sight(
+        masks = AttentionMasks(
             packing,
             own=packing.real.mT[:, :, None].expand(-1, -1, length, -1),
             others=None,
@@ -49,5 +49,5 @@ class Encoder(nn.Module):
             dtype=attention_dtype(hidden),
         )
         for layer in self.layers:
-            hidden = layer(hidden, sight)
+            hidden = layer(hidden, masks)
         return self.final_norm(hidden)

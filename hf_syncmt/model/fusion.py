@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from .attention import SelfAttention, Store, join_heads, split_heads
 from .configuration import SyncMTConfig
-from .sight import Sight, as_bias
+from .masks import AttentionMasks, as_bias
 
 
 def shares(sizes: Tensor) -> Tensor:
@@ -33,13 +33,13 @@ class InterpolatedFusion(SelfAttention):
         self.partner_weight = config.fusion_weight
         self.activation = getattr(torch, config.fusion_activation) if config.fusion == "nonlinear" else None
 
-    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
-        assert sight.heard is not None
-        pairs = self.read_pairs(query, key, value, sight)  # [token, language, width]
+    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, masks: AttentionMasks) -> Tensor:
+        assert masks.partners is not None
+        pairs = self.read_pairs(query, key, value, masks)  # [token, language, width]
         partners = self.partner_weight * (self.activation(pairs) if self.activation else pairs)
-        terms = torch.where(sight.itself[..., None], pairs, partners * sight.heard[..., None])
-        if sight.listening is not None:
-            sight.listening.append(shares(terms.norm(dim=-1)))
+        terms = torch.where(masks.itself[..., None], pairs, partners * masks.partners[..., None])
+        if masks.listening is not None:
+            masks.listening.append(shares(terms.norm(dim=-1)))
         return self.project(terms.sum(dim=1))
 
 
@@ -70,15 +70,15 @@ class AttentionFusion(SelfAttention):
         offset = self.fusion_v(self.out_proj(read.new_zeros(1, self.width)))
         return chain(read, [self.out_proj.weight.T, self.fusion_v.weight.T]) + offset
 
-    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, sight: Sight) -> Tensor:
-        assert sight.heard is not None
-        pairs = self.read_pairs(query, key, value, sight)  # [token, language, width]
-        own = pairs.flatten(0, 1).index_select(0, sight.own_pair)
+    def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, masks: AttentionMasks) -> Tensor:
+        assert masks.partners is not None
+        pairs = self.read_pairs(query, key, value, masks)  # [token, language, width]
+        own = pairs.flatten(0, 1).index_select(0, masks.own_pair)
         logits = (pairs * self.probe(own)[:, None]).sum(dim=-1)
-        bias = as_bias(sight.heard | sight.itself, torch.float32).add_(sight.itself, alpha=self.own_logit)
+        bias = as_bias(masks.partners | masks.itself, torch.float32).add_(masks.itself, alpha=self.own_logit)
         weights = (logits + bias).softmax(dim=-1)
-        if sight.listening is not None:
-            sight.listening.append(weights)
+        if masks.listening is not None:
+            masks.listening.append(weights)
         return self.project((weights[:, None].to(pairs.dtype) @ pairs).squeeze(1))
 
 
@@ -102,29 +102,29 @@ class GatedFusion(SelfAttention):
         """Pair each key with the next value, so that finding the place yields what the translator wrote."""
         return functional.pad(value[:, :, :, 1:], (0, 0, 0, 1))
 
-    def forward(self, hidden: Tensor, sight: Sight, store: Store | None = None) -> Tensor:
-        query, own_key, value = split_heads(self.qkv_proj(hidden), sight.packing, self.heads, self.head_dim)
+    def forward(self, hidden: Tensor, masks: AttentionMasks, store: Store | None = None) -> Tensor:
+        query, own_key, value = split_heads(self.qkv_proj(hidden), masks.packing, self.heads, self.head_dim)
         key, value = store(own_key, value) if store else (own_key, value)
-        own = self.project(self.read_own(query, key, value, sight))
-        if sight.heard is None:
+        own = self.project(self.read_own(query, key, value, masks))
+        if masks.partners is None:
             return own
-        if sight.given is not None and store is None:  # A cache holds the values of given translations ready.
-            value = torch.where(sight.given[:, None, :, None, None], self.as_given(value), value)
-        query = own_key + split_heads(self.partner_q(hidden), sight.packing, self.heads, self.head_dim)[0]
-        read = join_heads(self.read_pooled(query, key, value, sight.partner_bias), sight.packing)
-        gate = self.partner_gate(hidden).sigmoid() * sight.heard.any(dim=1, keepdim=True)  # [token, head]
+        if masks.given is not None and store is None:  # A cache holds the values of given translations ready.
+            value = torch.where(masks.given[:, None, :, None, None], self.as_given(value), value)
+        query = own_key + split_heads(self.partner_q(hidden), masks.packing, self.heads, self.head_dim)[0]
+        read = join_heads(self.read_pooled(query, key, value, masks.partner_bias), masks.packing)
+        gate = self.partner_gate(hidden).sigmoid() * masks.partners.any(dim=1, keepdim=True)  # [token, head]
         partners = self.partner_out((read.unflatten(1, (self.heads, -1)) * gate[..., None]).flatten(1))
-        if sight.listening is not None:
-            heard = self._split_by_language(query, key, gate, sight) * partners.norm(dim=1, keepdim=True)
-            sight.listening.append(shares(heard + sight.itself * own.norm(dim=1, keepdim=True)))
+        if masks.listening is not None:
+            received = self._split_by_language(query, key, gate, masks) * partners.norm(dim=1, keepdim=True)
+            masks.listening.append(shares(received + masks.itself * own.norm(dim=1, keepdim=True)))
         return own + partners
 
-    def _split_by_language(self, query: Tensor, key: Tensor, gate: Tensor, sight: Sight) -> Tensor:
+    def _split_by_language(self, query: Tensor, key: Tensor, gate: Tensor, masks: AttentionMasks) -> Tensor:
         """Each partner's share of the gated attention, [token, language]."""
         languages = key.shape[2]
         # Reading values that only name their language gives the attention that each language received.
         names = torch.eye(languages).to(key)[:, None].expand(*key.shape[:4], languages)
-        received = join_heads(self.read_pooled(query, key, names, sight.partner_bias), sight.packing)
+        received = join_heads(self.read_pooled(query, key, names, masks.partner_bias), masks.packing)
         return shares((received.unflatten(1, (self.heads, languages)) * gate[..., None]).sum(dim=1))
 
 

@@ -13,7 +13,7 @@ from transformers.utils import ModelOutput
 from .beams import Beams
 from .cache import CachedDecoder, GivenStates
 from .configuration import SyncMTConfig
-from .decoder import Memory
+from .decoder import EncoderStates
 from .errors import SyncMTError
 from .network import IGNORED, SyncMTNetwork
 from .rules import Constraint
@@ -66,7 +66,7 @@ class SynchronousGeneration(SyncMTNetwork):
             raise SyncMTError(f"input_ids must be [batch, source], not {list(input_ids.shape)}.")
         with torch.inference_mode():
             job = _Job(self, input_ids, attention_mask, settings)
-            found, most = job.search(codes, given or {}, constraint), job.most
+            found, max_length = job.search(codes, given or {}, constraint), job.max_length
         tokens = found.tokens[:, : settings.num_return_sequences].flatten(0, 1)
         lengths = (tokens >= 0).sum(dim=-1)
         sequences = tokens.masked_fill(tokens < 0, settings.pad_token_id)[..., : int(lengths.max())]
@@ -75,7 +75,7 @@ class SynchronousGeneration(SyncMTNetwork):
         scores = found.scores[:, : settings.num_return_sequences].flatten(0, 1).clone()
         written = (lengths - 1).clamp(min=1)
         searched = (found.paths[:, : settings.num_return_sequences, :, 0] >= 0).flatten(0, 1)
-        cut_off = searched & (written >= most.repeat_interleave(settings.num_return_sequences)[:, None])
+        cut_off = searched & (written >= max_length.repeat_interleave(settings.num_return_sequences)[:, None])
         tags = self.tags(input_ids.new_tensor([self.config.language_ids(codes)]), "decoder")
         chosen = (lengths - (tags != IGNORED).sum(dim=1)).clamp(min=1)
         return SyncMTGenerateOutput(
@@ -103,10 +103,10 @@ class _Job:
         self.settings = settings
         self.input_ids = input_ids
         self.mask = input_ids != model.config.pad_token_id if mask is None else mask
-        self.fewest, self.most = settings.length_bounds(
+        self.min_length, self.max_length = settings.length_bounds(
             self.mask.long().sum(dim=1), model.config.max_position_embeddings
         )
-        self.shared_memory: Memory | None = None
+        self.shared_source: EncoderStates | None = None
 
     def search(self, codes: list[str], given: Given, constraint: Constraint | None) -> Beams:
         """The finished hypotheses, with the languages in the order of `codes`."""
@@ -143,13 +143,13 @@ class _Job:
             len(self.input_ids), -1
         )
 
-    def _memory(self, codes: Sequence[str], wanted: Tensor) -> Memory:
-        if self.shared_memory:
-            return self.shared_memory
-        memory = self.model.encode(self.input_ids, self.mask, self._language_ids(codes), wanted)
+    def _encode(self, codes: Sequence[str], wanted: Tensor) -> EncoderStates:
+        if self.shared_source:
+            return self.shared_source
+        encoded = self.model.encode(self.input_ids, self.mask, self._language_ids(codes), wanted)
         if self.model.config.tag_position == "decoder":
-            self.shared_memory = memory
-        return memory
+            self.shared_source = encoded
+        return encoded
 
     def _search_group(
         self,
@@ -161,10 +161,14 @@ class _Job:
     ) -> Beams:
         model, settings = self.model, self.settings
         decoder = model.decoder_class(
-            model, self._memory(codes, wanted), given, len(codes), settings.num_beams
+            model, self._encode(codes, wanted), given, len(codes), settings.num_beams
         )
         task = Task(
-            model.tags(self._language_ids(codes), "decoder")[0], indices, wanted, self.fewest, self.most
+            model.tags(self._language_ids(codes), "decoder")[0],
+            indices,
+            wanted,
+            self.min_length,
+            self.max_length,
         )
         return SynchronousSearch(decoder, task, settings, constraint, model.config.target_vocab_size).run()
 
@@ -206,8 +210,8 @@ class _Job:
             values.append(value)
             return key, value
 
-        *_, sight = self.model.teacher_force(
-            self._memory(codes, present),
+        *_, masks = self.model.teacher_force(
+            self._encode(codes, present),
             labels,
             self._language_ids(codes),
             synchronous=torch.zeros_like(present[:, 0]),
@@ -217,7 +221,7 @@ class _Job:
         if self.model.config.reads_ahead:
             layers: Any = zip(self.model.decoder.layers, values, strict=True)
             values = [layer.self_attn.as_given(value) for layer, value in layers]
-        return GivenStates(keys, values, sight.packing.real)
+        return GivenStates(keys, values, masks.packing.real)
 
     def _as_beams(self, code: str, labels: Tensor) -> Beams:
         tag = self.model.tags(self._language_ids([code]), "decoder")[..., 0]

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .sight import attention_dtype
+from .masks import attention_dtype
 
 
 def block_rows(hidden: Tensor, vocab_size: int) -> int:

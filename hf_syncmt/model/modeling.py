@@ -16,8 +16,8 @@ from .configuration import SyncMTConfig
 from .errors import SyncMTError
 from .generation import SynchronousGeneration
 from .loss import cross_entropy
+from .masks import AttentionMasks
 from .network import IGNORED
-from .sight import Sight
 
 
 @dataclass
@@ -31,7 +31,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
     """Translates a source into many languages at once, the languages reading each other."""
 
     # Importing hf_syncmt sets these. A checkpoint carries only the plain model.
-    tuner: ClassVar[Callable[..., Any] | None] = None
+    inference_builder: ClassVar[Callable[..., Any] | None] = None
     publisher: ClassVar[Callable[..., Any] | None] = None
 
     def forward(
@@ -75,7 +75,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         present = (labels != IGNORED).any(dim=-1)
         if not present.any():
             raise SyncMTError("The labels hold nothing but padding.")
-        hidden, targets, sight = self.teacher_force(
+        hidden, targets, masks = self.teacher_force(
             self.encode(input_ids, attention_mask, language_ids, present),
             labels,
             language_ids,
@@ -86,7 +86,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         scored = targets != IGNORED
         if row_weights is None:
             row_weights = (1 / scored.sum()).expand(len(labels))
-        token_weights = sight.packing.pack(row_weights[:, None, None].expand_as(sight.packing.real))
+        token_weights = masks.packing.pack(row_weights[:, None, None].expand_as(masks.packing.real))
         hidden = hidden[scored]
         loss = cross_entropy(
             hidden,
@@ -98,15 +98,15 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         )
         output = SyncMTOutput(loss)
         if not self.training if output_logits is None else output_logits:
-            output.logits = _like_labels(self.logits(hidden), scored, sight, labels)
+            output.logits = _like_labels(self.logits(hidden), scored, masks, labels)
         if output_listening:
-            output.listening = self._listening(scored, sight, labels)
+            output.listening = self._listening(scored, masks, labels)
         return output
 
-    def _listening(self, scored: Tensor, sight: Sight, labels: Tensor) -> Tensor:
-        if sight.listening:
+    def _listening(self, scored: Tensor, masks: AttentionMasks, labels: Tensor) -> Tensor:
+        if masks.listening:
             return torch.stack(
-                [_like_labels(shares[scored], scored, sight, labels) for shares in sight.listening]
+                [_like_labels(shares[scored], scored, masks, labels) for shares in masks.listening]
             )
         alone = torch.eye(labels.shape[1], device=labels.device)[:, None] * (labels != IGNORED)[..., None]
         return alone.expand(self.config.decoder_layers, *alone.shape)
@@ -121,19 +121,19 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         model.load_state_dict(weights, assign=True)
         return model.eval()
 
-    def twin(self, kind: "type[SyncMTForConditionalGeneration] | None" = None) -> Any:
+    def clone(self, kind: "type[SyncMTForConditionalGeneration] | None" = None) -> Any:
         """The same weights under modules and settings of their own, which can be changed freely."""
-        twin = (kind or SyncMTForConditionalGeneration).from_weights(
+        clone = (kind or SyncMTForConditionalGeneration).from_weights(
             copy.deepcopy(self.config), self.state_dict()
         )
-        twin.generation_config = copy.deepcopy(self.generation_config)
-        return twin
+        clone.generation_config = copy.deepcopy(self.generation_config)
+        return clone
 
     def for_inference(self, precision: str = "auto", **options: Any) -> "SyncMTForConditionalGeneration":
         """A tuned copy that only generates. Without hf_syncmt installed, this model in evaluation mode."""
-        tuner = type(self).tuner
-        if tuner is not None:
-            return tuner(self, precision, **options)
+        inference_builder = type(self).inference_builder
+        if inference_builder is not None:
+            return inference_builder(self, precision, **options)
         if precision != "auto" or options:
             raise SyncMTError("Choosing a precision needs the hf-syncmt package: import hf_syncmt first.")
         return self.eval()
@@ -156,9 +156,9 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         return publisher(self, repo_id, **options) if publisher else super().push_to_hub(repo_id, **options)
 
 
-def _like_labels(values: Tensor, scored: Tensor, sight: Sight, labels: Tensor) -> Tensor:
+def _like_labels(values: Tensor, scored: Tensor, masks: AttentionMasks, labels: Tensor) -> Tensor:
     """From the scored tokens, [token, n] in time-major order, to [batch, language, time, n]."""
-    order = sight.packing.unpack(scored.cumsum(dim=0) * scored).mT  # Counts from 1; 0 is no token.
+    order = masks.packing.unpack(scored.cumsum(dim=0) * scored).mT  # Counts from 1; 0 is no token.
     grid = values.new_zeros(*labels.shape, values.shape[1])
     grid[labels != IGNORED] = values[order[order > 0] - 1]
     return grid

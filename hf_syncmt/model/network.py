@@ -11,11 +11,11 @@ from transformers import initialization as init
 
 from .attention import Store
 from .configuration import SyncMTConfig
-from .decoder import Decoder, Memory
+from .decoder import Decoder, EncoderStates
 from .encoder import Encoder
 from .errors import SyncMTError
+from .masks import AttentionMasks
 from .packing import Packing, close_gaps
-from .sight import Sight
 
 IGNORED = -100  # The label of padding, as everywhere in Transformers.
 
@@ -114,7 +114,7 @@ class SyncMTNetwork(PreTrainedModel):
 
     def encode(
         self, input_ids: Tensor, attention_mask: Tensor | None, language_ids: Tensor, wanted: Tensor
-    ) -> Memory:
+    ) -> EncoderStates:
         """Encode sources, [batch, source], for the `wanted` ones of `language_ids`, [batch, language]."""
         real = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
         if not real.any(dim=1).all():
@@ -127,21 +127,21 @@ class SyncMTNetwork(PreTrainedModel):
             )
         ids, real = close_gaps(ids, ids != IGNORED)
         packing = Packing(real)
-        return self.decoder.remember(self.encoder(self.embedding(packing.pack(ids)), packing), packing)
+        return self.decoder.project_source(self.encoder(self.embedding(packing.pack(ids)), packing), packing)
 
     def teacher_force(
         self,
-        memory: Memory,
+        encoded: EncoderStates,
         labels: Tensor,
         language_ids: Tensor,
         synchronous: Tensor,
         given: Tensor,
         stores: Sequence[Store] | None = None,
         listen: bool = False,
-    ) -> tuple[Tensor, Tensor, Sight]:
+    ) -> tuple[Tensor, Tensor, AttentionMasks]:
         """Run the decoder over whole translations, `labels` [batch, language, time].
 
-        Returns the hidden states [token, d_model], the label that each predicts, and the sight. A tag of
+        Returns the hidden states [token, d_model], the label that each predicts, and the masks. A tag of
         several tokens is fed but not predicted:
 
             inputs   </s>     <de>  Guten  Tag
@@ -156,7 +156,7 @@ class SyncMTNetwork(PreTrainedModel):
         times = torch.arange(real.shape[1] - 1, device=labels.device)[:, None].expand_as(packing.real)
         targets = tokens[:, 1:].masked_fill(times + 1 < (tags != IGNORED).sum(dim=1, keepdim=True), IGNORED)
         embeddings = self.embed_targets(packing.pack(tokens[:, :-1]))
-        sight = self.decoder.teacher_forced_sight(packing, synchronous, given, like=embeddings)
-        sight.listening = [] if listen else None
-        hidden = self.decoder(embeddings, packing.pack(times), sight, memory, stores)
-        return hidden, packing.pack(targets), sight
+        masks = self.decoder.teacher_forced_masks(packing, synchronous, given, like=embeddings)
+        masks.listening = [] if listen else None
+        hidden = self.decoder(embeddings, packing.pack(times), masks, encoded, stores)
+        return hidden, packing.pack(targets), masks

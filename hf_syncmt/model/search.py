@@ -44,8 +44,8 @@ class Task:
     tags: Tensor  # [time, language]: how each language starts, padded with negative numbers.
     languages: Tensor  # [language]: the indices that a constraint knows the languages by.
     wanted: Tensor  # [batch, language]
-    fewest: Tensor  # [batch]: the bounds on new tokens.
-    most: Tensor
+    min_length: Tensor  # [batch]: the bounds on new tokens.
+    max_length: Tensor
 
 
 class SynchronousSearch:
@@ -130,9 +130,9 @@ class SynchronousSearch:
             times = torch.arange(text.shape[1], device=text.device) + self.shortest_tag
             text = text.masked_fill(times < self.tag_lengths[column, None], self.settings.pad_token_id)
         hypotheses = Hypotheses(
-            sentence, self.task.languages[column], text, self.task.most[sentence] - written
+            sentence, self.task.languages[column], text, self.task.max_length[sentence] - written
         )
-        too_short = self.task.fewest[sentence] > written
+        too_short = self.task.min_length[sentence] > written
         best = []
         rows = block_rows(hidden, self.vocab_size)
         for start in range(0, len(hidden), rows):
@@ -152,8 +152,8 @@ class SynchronousSearch:
     def _advance(self, candidates: Beams) -> None:
         settings, beams = self.settings, self.settings.num_beams
         written = candidates.tokens.shape[-1] - 1
-        most = self.task.most[self.sentences, None, None]
-        ends = (candidates.tokens[..., -1] == settings.eos_token_id) | (written >= most)
+        max_length = self.task.max_length[self.sentences, None, None]
+        ends = (candidates.tokens[..., -1] == settings.eos_token_id) | (written >= max_length)
 
         # Only an ending among the first `beams` candidates counts, as in Transformers.
         in_beam = torch.arange(ends.shape[1], device=ends.device)[:, None] < beams
@@ -162,9 +162,11 @@ class SynchronousSearch:
         running = candidates.rescored(candidates.scores, ~ends).best(beams)
 
         patient = settings.early_stopping == "never" and settings.length_penalty > 0
-        hope = running.scores[:, :1] / (most if patient else written) ** settings.length_penalty
+        best_possible = (
+            running.scores[:, :1] / (max_length if patient else written) ** settings.length_penalty
+        )
         worst = self.finished.scores[:, -1:]
-        self.done = self.done | ~(hope > worst)  # Not `<=`: NaN must end a search too.
+        self.done = self.done | ~(best_possible > worst)  # Not `<=`: NaN must end a search too.
         if settings.early_stopping is True:
             self.done |= worst > -math.inf
         self.running = running.rescored(running.scores, ~self.done)

@@ -104,8 +104,10 @@ class SearchSettings:
                 raise SyncMTError(f"There are {len(bound)} length limits for {len(default)} sentences.")
             return bound.to(default).expand_as(default)
 
-        fewest = per_sentence(self.min_new_tokens, self.min_length, torch.zeros_like(source_lengths))
-        most = per_sentence(self.max_new_tokens, self.max_length, fewest.maximum(3 * source_lengths + 16))
-        if (most < 1).any():
+        min_length = per_sentence(self.min_new_tokens, self.min_length, torch.zeros_like(source_lengths))
+        max_length = per_sentence(
+            self.max_new_tokens, self.max_length, min_length.maximum(3 * source_lengths + 16)
+        )
+        if (max_length < 1).any():
             raise SyncMTError("The maximum length leaves no room for a new token.")
-        return fewest, most.clamp(max=ceiling)
+        return min_length, max_length.clamp(max=ceiling)

@@ -9,8 +9,8 @@ import regex
 
 from hf_syncmt.formats.files import format_of, read_lines
 from hf_syncmt.formats.tables import csv_delimiter, csv_rows, names_language, tsv_rows
+from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages
 from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role
 from hf_syncmt.text.sentences import Passage
 

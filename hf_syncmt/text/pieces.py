@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import regex
 
-from hf_syncmt.text.constraints import Source
-from hf_syncmt.text.languages import script_of
+from hf_syncmt.languages import script_of
 from hf_syncmt.text.masking import MASKS, Slot, Span, find_slots, locate_slots, put_masks
 from hf_syncmt.text.placeholders import TOUCHING, WORD_CHARACTER, Placeholder
 from hf_syncmt.text.sentences import Passage, cut_to_fit
 from hf_syncmt.text.tokens import Fate, TokenTable
+from hf_syncmt.translation.constraints import Source
 
 # No token is longer, so text that has more characters than this per token need not be counted.
 LONGEST_TOKEN = 32

@@ -13,7 +13,7 @@ from itertools import pairwise
 import regex
 import sentencex
 
-from hf_syncmt.text.languages import is_unspaced, parse, script_of
+from hf_syncmt.languages import is_unspaced, parse, script_of
 from hf_syncmt.text.masking import Span, pair_tags, would_fuse
 from hf_syncmt.text.placeholders import Placeholder, Role, find_placeholders
 

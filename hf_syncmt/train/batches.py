@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
+from hf_syncmt.batching.augmentation import mask_row
 from hf_syncmt.batching.collator import Encoded, SyncMTCollator
 from hf_syncmt.batching.examples import Example, ExampleStream
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.tokenization import MASKS
-from hf_syncmt.text.augmentation import mask_row
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.objective import Objective
 

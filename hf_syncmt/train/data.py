@@ -9,9 +9,9 @@ import numpy as np
 
 from hf_syncmt.batching.rows import presence
 from hf_syncmt.corpus.loading import Corpus, load_corpus
+from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages, resolve_language
 from hf_syncmt.train.recipe import Data
 
 

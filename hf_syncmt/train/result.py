@@ -15,7 +15,6 @@ from hf_syncmt.hub.card import write_card
 from hf_syncmt.hub.record import Origin, RunRecord
 from hf_syncmt.loading import load_pipeline
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.text.pipeline import SyncTranslationPipeline
 from hf_syncmt.train import checkpoints
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.data import TrainingData
@@ -23,6 +22,7 @@ from hf_syncmt.train.manifest import Manifest
 from hf_syncmt.train.recipe import Recipe
 from hf_syncmt.train.start import target_languages
 from hf_syncmt.train.trainer import SyncMTTrainer
+from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
 
 def hardware(args: SyncMTTrainingArguments) -> str:

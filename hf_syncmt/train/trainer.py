@@ -138,7 +138,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
     def whole_model(self) -> SyncMTForConditionalGeneration:
         """The model free of wrappers and shards, as it should be used after the updates so far."""
         model = self.accelerator.unwrap_model(self.model)
-        whole = sharding.gathered(model) if self.is_fsdp_enabled else model.twin()
+        whole = sharding.gathered(model) if self.is_fsdp_enabled else model.clone()
         if self._is_pretraining():
             whole.config.group_size = 1
         return whole

@@ -12,7 +12,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from hf_syncmt import SyncMTError, SyncMTTokenizer, load_model
 from hf_syncmt.convert.pretrained import convert_pretrained
-from hf_syncmt.text.languages import resolve_language
+from hf_syncmt.languages import resolve_language
 from tests.convert.families import FAMILIES, TEXTS, marian
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*sacremoses")

@@ -175,6 +175,6 @@ def test_the_cards_examples_translate_from_the_hub(hub, folder, tmp_path, monkey
     if installed:
         local = hf_syncmt.load_pipeline(folder)
     else:
-        monkeypatch.setattr(hf_syncmt.SyncMTForConditionalGeneration, "tuner", None)
+        monkeypatch.setattr(hf_syncmt.SyncMTForConditionalGeneration, "inference_builder", None)
         local = SentencePipeline(tiny_model(), tiny_tokenizer())
     assert json.loads(run.stdout) == local("The file could not be saved.")

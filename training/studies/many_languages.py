@@ -8,7 +8,7 @@ import random
 from typing import Any
 
 from hf_syncmt import load_corpus
-from hf_syncmt.text.languages import resolve_language
+from hf_syncmt.languages import resolve_language
 from studies.lab import Lab, System
 from studies.tables import cost, markdown
 

@@ -13,8 +13,8 @@ from hf_syncmt.corpus.naming import catalog_language
 from hf_syncmt.corpus.readers.rows import CONTEXT, Reading, language_in, tables_of
 from hf_syncmt.formats.catalogs import parse_mo, parse_po
 from hf_syncmt.formats.files import format_of, read_bytes
+from hf_syncmt.languages import canonical_language, is_language, matching_languages
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import canonical_language, is_language, matching_languages
 
 # Messages whose "translation" is the translator's name and address.
 CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}

@@ -12,8 +12,8 @@ from typing import TypeVar
 import pyarrow as pa
 
 from hf_syncmt.corpus.report import SplitReport
+from hf_syncmt.languages import canonical_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import canonical_language
 
 BATCH_ROWS = 10_000
 CONTEXT = "#context"  # An optional column that tells apart the meanings of one source, as msgctxt does.

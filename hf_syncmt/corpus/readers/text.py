@@ -10,8 +10,8 @@ import pyarrow as pa
 from hf_syncmt.corpus.readers.rows import Reading, batches, distinct_languages
 from hf_syncmt.formats.files import format_of, read_lines
 from hf_syncmt.formats.tables import csv_delimiter, csv_rows, language_columns, tsv_rows
+from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import matching_languages
 
 SAMPLE_ROWS = 100
 AS_CSV = "a TSV has tabs and no quoting, so name the file .csv if it is one"

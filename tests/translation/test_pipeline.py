@@ -10,16 +10,16 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.text.arguments import MAX_CHARACTERS
 from hf_syncmt.text.masking import MASKS
-from hf_syncmt.text.pipeline import SyncTranslationPipeline
 from hf_syncmt.text.placeholders import placeholders_in
+from hf_syncmt.translation.arguments import MAX_CHARACTERS
+from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 from tests.tiny import TARGETS, tiny_model, tiny_tokenizer
 
 
 def make_pipeline(tokenizer=None, **settings):
     model = tiny_model(**settings)
-    precision = "fp32" if type(model).tuner else "auto"
+    precision = "fp32" if type(model).inference_builder else "auto"
     return SyncTranslationPipeline(model, tokenizer or tiny_tokenizer(), precision=precision, device="cpu")
 
 

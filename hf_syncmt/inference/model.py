@@ -26,15 +26,15 @@ DTYPES = {
 }
 
 
-class TunedModel(SyncMTForConditionalGeneration):
+class InferenceModel(SyncMTForConditionalGeneration):
     precision: str
 
     def _only_generates(self, *arguments: Any, **options: Any) -> NoReturn:
         raise SyncMTError("A model from for_inference() only generates; use the model that it was made from.")
 
-    forward = save_pretrained = twin = _only_generates
+    forward = save_pretrained = clone = _only_generates
 
-    def for_inference(self, precision: str = "auto", **options: Any) -> "TunedModel":
+    def for_inference(self, precision: str = "auto", **options: Any) -> "InferenceModel":
         return self if precision in ("auto", self.precision) and not options else self._only_generates()
 
 
@@ -58,30 +58,30 @@ def choose_precision(precision: str, device: torch.device) -> str:
 
 
 @torch.no_grad()
-def tune(
+def build_inference_model(
     model: SyncMTForConditionalGeneration, precision: str = "auto", cuda_graphs: bool = False
-) -> TunedModel:
+) -> InferenceModel:
     """`cuda_graphs` decodes with a step of fixed shape, which a GPU replays as a graph."""
     precision = choose_precision(precision, model.device)
     dtype = DTYPES[precision]
-    tuned: TunedModel = model.twin(TunedModel).requires_grad_(False)
-    tuned.precision = precision
-    for layer in tuned.decoder.layers:
+    copied: InferenceModel = model.clone(InferenceModel).requires_grad_(False)
+    copied.precision = precision
+    for layer in copied.decoder.layers:
         if isinstance(layer.self_attn, AttentionFusion):
-            layer.self_attn = FoldedAttentionFusion(tuned.config, layer.self_attn.float())
+            layer.self_attn = FoldedAttentionFusion(copied.config, layer.self_attn.float())
     if has_onednn(model.device):
-        _pack_weights(tuned, precision)
+        _pack_weights(copied, precision)
         # glibc keeps freed memory up to twice the largest block yet freed, of at most 32 MiB. Freeing such a
         # block now stops it from returning the logits' memory to the system at every step.
         torch.empty(31 * 2**20, dtype=torch.uint8)
-    for weight in tuned.parameters():
+    for weight in copied.parameters():
         weight.data = weight.to(dtype, copy=True)  # Until now, they were the original's.
     if cuda_graphs:
-        tuned.decoder_class = partial(FixedShapeDecoder, recordings={})  # type: ignore[assignment]
-    return tuned.eval()
+        copied.decoder_class = partial(FixedShapeDecoder, recordings={})  # type: ignore[assignment]
+    return copied.eval()
 
 
-def _pack_weights(model: TunedModel, precision: str) -> None:
+def _pack_weights(model: InferenceModel, precision: str) -> None:
     dtype = DTYPES[precision]
     # oneDNN packs a half-precision type only where the processor has it.
     packable = dtype == torch.float32 or (dtype == torch.bfloat16 and has_fast_bf16(model.device))

@@ -20,7 +20,7 @@ def attention_dtype(hidden: Tensor) -> torch.dtype:
     return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else hidden.dtype
 
 
-class Sight:
+class AttentionMasks:
     """What the tokens of one pass through a stack can see.
 
     Queries belong to `reader` languages. Keys belong to the readers, in the same order, and then to any
@@ -43,7 +43,7 @@ class Sight:
         self.packing = packing
         self.given = given  # [batch, language]: the translations that are read whole.
         self.listening: list[Tensor] | None = None  # If a list, each layer adds its [token, language] shares.
-        self.heard: Tensor | None = None  # [token, language]: the partners that a token can read.
+        self.partners: Tensor | None = None  # [token, language]: the partners that a token can read.
 
         def per_language(visible: Tensor) -> Tensor:
             """[batch, language, query, key] to [batch, head * language, query, key]."""
@@ -62,7 +62,7 @@ class Sight:
         self.itself = packing.pack(itself.expand(batch, queries, -1, -1))  # [token, language]
         itself = itself[:, None, :, None]
         others = others & ~itself
-        self.heard = packing.pack(others.any(dim=4).transpose(1, 2))
+        self.partners = packing.pack(others.any(dim=4).transpose(1, 2))
         if pooled:
             # [batch, head, reader * query, language * key]
             bias = as_bias(others, dtype)

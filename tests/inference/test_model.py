@@ -2,7 +2,8 @@ import pytest
 import torch
 
 from hf_syncmt import SyncMTError
-from hf_syncmt.inference import graphs, linear, tuning
+from hf_syncmt.inference import graphs, linear
+from hf_syncmt.inference import model as inference
 from hf_syncmt.inference.hardware import has_fast_bf16
 from tests.tiny import tiny_model, tiny_tokenizer
 
@@ -25,7 +26,7 @@ SEARCH = {
 }
 GIVEN = {"fr": [None, [300, 301, 302, 303, 304, 305], [310]]}
 
-needs_onednn = pytest.mark.skipif(not tuning.has_onednn(CPU), reason="needs an x86 CPU")
+needs_onednn = pytest.mark.skipif(not inference.has_onednn(CPU), reason="needs an x86 CPU")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
@@ -131,9 +132,9 @@ def test_a_tuned_model_only_generates(tmp_path):
 
 @needs_onednn
 def test_the_default_follows_what_the_processor_may_use(monkeypatch):
-    assert tuning.choose_precision("auto", CPU) == ("mixed" if has_fast_bf16(CPU) else "int8")
+    assert inference.choose_precision("auto", CPU) == ("mixed" if has_fast_bf16(CPU) else "int8")
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    assert tuning.choose_precision("auto", CPU) == "int8"
+    assert inference.choose_precision("auto", CPU) == "int8"
 
 
 def test_an_unknown_precision_lists_the_choices():

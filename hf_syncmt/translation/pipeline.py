@@ -4,17 +4,17 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+from hf_syncmt.languages import matching_languages, parse, resolve_language, script_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.pipeline import SentencePipeline
-from hf_syncmt.text.arguments import open_glossary, read_given, read_targets, read_texts
-from hf_syncmt.text.constraints import Constraint
 from hf_syncmt.text.entities import Reading, read_entities
-from hf_syncmt.text.languages import matching_languages, parse, resolve_language, script_of
 from hf_syncmt.text.masking import Span
 from hf_syncmt.text.pieces import PieceCutter
 from hf_syncmt.text.sentences import find_sentences, join
 from hf_syncmt.text.tokens import TokenTable
-from hf_syncmt.text.translator import Job, Output, Request, Translation, Translator
+from hf_syncmt.translation.arguments import open_glossary, read_given, read_targets, read_texts
+from hf_syncmt.translation.constraints import Constraint
+from hf_syncmt.translation.translator import Job, Output, Request, Translation, Translator
 
 # Vocabularies serve these scripts well. In others, a sentence can take twice as many tokens.
 COMPACT_SCRIPTS = {"Latn", "Cyrl", "Hans", "Hant", "Jpan"}

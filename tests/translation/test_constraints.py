@@ -4,10 +4,10 @@ import pytest
 import torch
 
 from hf_syncmt.model.rules import Hypotheses
-from hf_syncmt.text.constraints import Constraint, Source, mask_rules
 from hf_syncmt.text.masking import MASKS
 from hf_syncmt.text.placeholders import Role
 from hf_syncmt.text.tokens import TokenTable
+from hf_syncmt.translation.constraints import Constraint, Source, mask_rules
 from tests.tiny import tiny_tokenizer
 
 ROLES = {"(": Role.OPEN, ")": Role.CLOSE, "s": Role.ORDERED, "n": Role.FREE}

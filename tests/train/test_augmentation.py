@@ -1,7 +1,7 @@
 import random
 from collections import Counter
 
-from hf_syncmt.text.augmentation import mask_row
+from hf_syncmt.batching.augmentation import mask_row
 from hf_syncmt.text.masking import MASK, MASKS
 
 A, B = MASKS[:2]

@@ -1,7 +1,7 @@
 import pytest
 
+from hf_syncmt.languages import canonical_language, is_unspaced, resolve_language, script_of
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.languages import canonical_language, is_unspaced, resolve_language, script_of
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hf_syncmt.text.constraints import Source, shorten_loops
 from hf_syncmt.text.glossary import Glossary, capitalise_term, insert_terms, missed_terms
 from hf_syncmt.text.masking import MASK, fill_empty_tags, unmask
 from hf_syncmt.text.numbers import changed_numbers
 from hf_syncmt.text.pieces import Piece, PieceCutter
 from hf_syncmt.text.sentences import Passage, join
+from hf_syncmt.translation.constraints import Source, shorten_loops
 
 # Below this mean log-probability per token, a translation gets a warning.
 LOW_CONFIDENCE = -1.0

@@ -1,0 +1,1 @@
+"""The one way from a request to the search and back, and the pipeline on top of it."""
