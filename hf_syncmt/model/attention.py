@@ -1,15 +1,20 @@
 """Attention within a language, across languages, and from the decoder to the source."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from .configuration import SyncMTConfig
 from .layers import Dropout
 from .masks import AttentionMasks
 from .packing import Packing
+
+# All but cuDNN's, which plans anew for every shape, and sentences come in every shape.
+CUDA_BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 # Takes a layer's new keys and values, and returns all that the layer may read.
 Store = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
@@ -48,7 +53,8 @@ class Attention(nn.Module):
             weights = torch.add(bias, scores, alpha=self.scale).softmax(dim=-1)
             return self.dropout(weights.to(value.dtype)) @ value
         dropout = self.dropout.p if self.training else 0.0
-        return functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
+        with sdpa_kernel(CUDA_BACKENDS) if query.is_cuda else nullcontext():
+            return functional.scaled_dot_product_attention(query, key, value, bias, dropout, scale=self.scale)
 
     def read_apart(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         """Each language reads its own keys. The result is shaped as the query."""

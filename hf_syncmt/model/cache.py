@@ -57,9 +57,11 @@ class CachedDecoder:
         self.logits = network.logits
         like = encoded.keys[0]
         batch, heads, _, _, dim = like.shape
-        # Most attention reads the filled part of a preallocated cache where it lies. Pooling the languages, or
+        # Most attention reads the filled part of a preallocated cache in place. Pooling the languages, or
         # bf16 on a CPU, would copy that part at every step, so then it grows by little and is read whole.
-        pooled = FUSIONS[network.config.fusion].pooled
+        pooled = FUSIONS[network.config.fusion].pooled and (
+            network.config.reads_partners or given is not None
+        )
         self.preallocates = not (pooled or (like.is_cpu and like.dtype == torch.bfloat16))
         self.given = encoded.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
         _, given_steps, given_languages = self.given.shape
@@ -105,7 +107,9 @@ class CachedDecoder:
         _, beams, languages, steps = own.shape
         beam = torch.arange(beams, device=own.device)
         others = given = None
-        if self.network.config.fusion != "none" and self.keys[0].shape[2] > 1:
+        together = self.network.config.writes_together and languages > 1
+        if together or self.given.shape[2]:
+            partners = partners if together else torch.full_like(partners, -1)
             paths = torch.cat([partners, self._given_paths(now, steps).expand(-1, beams, -1, -1)], dim=2)
             others = (paths[..., None] == beam).flatten(3)[:, None].expand(-1, languages, -1, -1, -1)
             if self.given.shape[2]:

@@ -53,6 +53,7 @@ class SyncMTConfig(PreTrainedConfig):
     fusion_activation: str = "tanh"
     fusion_own_logit: float = 3.0  # A language's head start on its partners in attention fusion.
     group_size: int | None = None  # The most languages that are written together.
+    reads_partners: bool = True  # If false, only given translations are read, not those being written.
     reads_ahead: bool = True  # Whether all of a given translation is read, or only the prefix so far.
 
     # Size
@@ -131,6 +132,11 @@ class SyncMTConfig(PreTrainedConfig):
         return self.decoder_vocab_size or self.vocab_size
 
     @property
+    def writes_together(self) -> bool:
+        """Whether the languages that are being written read each other."""
+        return self.fusion != "none" and self.reads_partners
+
+    @property
     def codes(self) -> list[str]:
         """The target languages in the order that language ids count: sorted, as saving sorts them."""
         return sorted(self.languages)
@@ -172,5 +178,5 @@ class SyncMTConfig(PreTrainedConfig):
     def groups(self, codes: Sequence[str]) -> list[list[str]]:
         """Split languages into the groups that are written together, whatever order they came in."""
         codes = sorted(codes)
-        count = -(-len(codes) // self.group_size) if self.group_size and self.fusion != "none" else 1
+        count = -(-len(codes) // self.group_size) if self.group_size and self.writes_together else 1
         return [codes[len(codes) * n // count : len(codes) * (n + 1) // count] for n in range(count)]

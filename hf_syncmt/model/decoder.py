@@ -101,9 +101,11 @@ class Decoder(nn.Module):
         past = times <= times[:, None]  # [query, key]
         own = past.expand(batch, languages, -1, -1)
         others = None
-        if self.config.fusion != "none" and languages > 1 and synchronous.any():
+        shown = given | self.config.reads_partners  # [batch, language]: those that the others may read.
+        if self.config.fusion != "none" and languages > 1 and (synchronous[:, None] & shown).any():
             in_reach = past[:, None] | (given & self.config.reads_ahead)[:, None, :, None]
-            readable = packing.real.mT[:, None] & in_reach  # [batch, query, language, key]
+            # [batch, query, language, key]
+            readable = (packing.real.mT & shown[..., None])[:, None] & in_reach
             # A given translation reads no partner: it would pass their future back to them.
             listens = synchronous[:, None] & ~given
             others = readable[:, None] & listens[:, :, None, None, None]

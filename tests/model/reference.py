@@ -196,6 +196,7 @@ class Reference:
         }
         for code, tokens in fed.items():
             partners = [other for other in fed if other != code and synchronous and code not in given]
+            partners = [other for other in partners if self.config.reads_partners or other in given]
             for token in tokens:
                 token.own = tokens[: token.time + 1]
                 token.rest = tokens[token.time + 1 :] if code in given and self.config.reads_ahead else None

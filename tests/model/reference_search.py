@@ -72,7 +72,8 @@ class ReferenceSearch:
         for code, rank, hypothesis in live:
             token = hypothesis.fed[-1]
             token.own = hypothesis.fed
-            token.partners = [beams[c].shown_to(rank, self.partner).fed for c in beams if c != code]
+            others = [c for c in beams if c != code and self.network.config.reads_partners]
+            token.partners = [beams[c].shown_to(rank, self.partner).fed for c in others]
             token.partners += [self.network.within_reach(tokens, time, True) for tokens in given.values()]
         self.network.run("decoder", [hypothesis.fed[-1] for *_, hypothesis in live], memories)
 

@@ -50,11 +50,9 @@ def test_rows_that_are_not_synchronous_are_translated_apart(fusion, synchronous)
 
 @each_kind_of_fusion
 @pytest.mark.parametrize("layout", ["unequal-tags", "relative"])
-@pytest.mark.parametrize("reads_ahead", [True, False])
-def test_given_translations_are_read_whole_or_by_prefix(fusion, layout, reads_ahead):
-    assert_as_reference(
-        small_model(fusion, layout, reads_ahead=reads_ahead), given=[["fr", "ja"], ["de"], []]
-    )
+@pytest.mark.parametrize("settings", [{}, {"reads_ahead": False}, {"reads_partners": False}], ids=str)
+def test_given_translations_are_read_whole_or_by_prefix(fusion, layout, settings):
+    assert_as_reference(small_model(fusion, layout, **settings), given=[["fr", "ja"], ["de"], []])
 
 
 @each_kind_of_fusion

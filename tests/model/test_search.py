@@ -181,6 +181,18 @@ def test_forced_languages_are_read_and_come_back_unchanged(fusion, layout, reads
     assert_as_reference(searching_model(fusion, layout, reads_ahead=reads_ahead), given=GIVEN)
 
 
+@pytest.mark.parametrize("fusion", ["sigmoid", "attention", "gated"])
+def test_without_reading_partners_only_given_translations_count(fusion):
+    model = searching_model(fusion, reads_partners=False)
+    together = assert_as_reference(model, given=GIVEN)
+    alone = n_best(model, SOURCES, ["de"], num_beams=3, max_new_tokens=7)
+    assert [one["de"] == roughly(other)["de"] for one, other in zip(together, alone, strict=True)] == [
+        False,
+        True,
+        False,
+    ]
+
+
 def test_a_given_language_guides_without_being_asked_for():
     model = searching_model()
     guided = assert_as_reference(model, codes=["de"], given=GIVEN)
