@@ -1,1 +1,1 @@
-"""Real text in, real text out: language codes, sentences, placeholders and glossaries."""
+"""What happens to a string before and after the search. Nothing here imports torch or Transformers."""

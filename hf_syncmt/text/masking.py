@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import regex
 
-from hf_syncmt.model import tokenization
 from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role, find_placeholders, placeholders_in
 
-MASKS = "".join(tokenization.MASKS)
+# Unicode keeps these code points for a program's internal use, and a vocabulary that we train has a token for
+# each. The tokenizer is saved with every model and so has its own copy; a test keeps the two equal.
+MASKS = "".join(chr(0xFDD0 + n) for n in range(16))
 MASK = re.compile(f"([{MASKS}])")
 IN_WORD = regex.compile(WORD_CHARACTER)
 
@@ -104,7 +105,7 @@ def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
     """Put the slots of `source` into its masked translation, which holds each of their masks once."""
     result = ""
     ends_word = False
-    for index, part in enumerate(MASK.split(_tighten(translation, source, slots))):
+    for index, part in enumerate(MASK.split(_move_spaces_out_of_tags(translation, source, slots))):
         if index % 2:
             start, end, part, role = slots[MASKS.index(part)]
             # A placeholder that is a word of its own in the source stays one.
@@ -112,7 +113,7 @@ def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
             apart = is_word and IN_WORD.match(result[-1:]) and not IN_WORD.match(source[start - 1 : start])
             ends_word = is_word and not IN_WORD.match(source[end : end + 1])
         else:
-            part = _defuse(part)
+            part = _break_up_placeholders(part)
             apart = ends_word and IN_WORD.match(part)
         as_in_source = result.rpartition(" ")[2] + part.partition(" ")[0] in source
         result += " " + part if not as_in_source and (apart or would_fuse(result, part)) else part
@@ -137,7 +138,7 @@ def fill_empty_tags(translation: str, slots: Sequence[Slot]) -> tuple[str, list[
     return translation, empty
 
 
-def _tighten(translation: str, source: str, slots: Sequence[Slot]) -> str:
+def _move_spaces_out_of_tags(translation: str, source: str, slots: Sequence[Slot]) -> str:
     """Move out the spaces that a model leaves inside tags which hug their words in the source."""
     opening = closing = ""
     for mask, slot in zip(MASKS, slots, strict=False):
@@ -165,7 +166,7 @@ def would_fuse(left: str, right: str) -> bool:
     )
 
 
-def _defuse(prose: str) -> str:
+def _break_up_placeholders(prose: str) -> str:
     """Break up what reads as a placeholder. The model can write one only with a `%` or `<` of the source."""
     while invented := [found.start for found in find_placeholders(prose) if _is_syntax(prose, found)]:
         for start in reversed(invented):

@@ -7,10 +7,9 @@ import regex
 
 from hf_syncmt.languages import script_of
 from hf_syncmt.text.masking import MASKS, Slot, Span, find_slots, locate_slots, put_masks
-from hf_syncmt.text.placeholders import TOUCHING, WORD_CHARACTER, Placeholder
+from hf_syncmt.text.placeholders import TOUCHING, WORD_CHARACTER, Placeholder, Role
 from hf_syncmt.text.sentences import Passage, cut_to_fit
-from hf_syncmt.text.tokens import Fate, TokenTable
-from hf_syncmt.translation.constraints import Source
+from hf_syncmt.text.tokens import Coverage, TokenTable
 
 # No token is longer, so text that has more characters than this per token need not be counted.
 LONGEST_TOKEN = 32
@@ -18,7 +17,17 @@ _WORD = regex.compile(rf"{WORD_CHARACTER}++|[{TOUCHING}]\p{{M}}*+|\S")
 _SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
+class Source(NamedTuple):
+    """A sentence as the search sees it."""
+
+    text: str  # with masks
+    masks: str  # the character whose token serves as each mask
+    roles: tuple[Role, ...]
+
+
 class Piece(NamedTuple):
+    """As much of a sentence as one search takes."""
+
     span: Span  # in the sentence
     text: str
     slots: list[Slot]
@@ -79,9 +88,9 @@ class PieceCutter:
         )
 
     def _is_unknown(self, character: str) -> bool:
-        fate = self.table.fate(character)
+        coverage = self.table.coverage(character)
         # A model has learnt to read the rare letters of its source language from their bytes.
-        return fate is Fate.LOST or (fate is Fate.BYTES and not self.native.match(character))
+        return coverage is Coverage.LOST or (coverage is Coverage.BYTES and not self.native.match(character))
 
 
 def _clean(text: str) -> str:

@@ -24,7 +24,9 @@ _SYMBOL = regex.compile(r"[\p{S}\p{No}]")
 _INVISIBLE = regex.compile(r"[\s\p{Cf}\p{M}]")
 
 
-class Fate(Enum):
+class Coverage(Enum):
+    """How a vocabulary spells a character."""
+
     KEPT = auto()
     BYTES = auto()  # too rare for a token of its own
     LOST = auto()  # unknown, or normalised into something else
@@ -66,25 +68,25 @@ class TokenTable:
             for mask in (MASKS if self.has_masks else STAND_INS)
             if (ids := forms.get(mask))
         }
-        self._fates: dict[str, Fate] = {}
+        self._coverage: dict[str, Coverage] = {}
 
     def masks_for(self, prose: str) -> str:
         """The characters that may serve as masks in a sentence."""
         return MASKS if self.has_masks else "".join(mask for mask in self.mask_ids if mask not in prose)
 
-    def fate(self, character: str) -> Fate:
+    def coverage(self, character: str) -> Coverage:
         """What tokenising does to a character."""
-        if character not in self._fates:
+        if character not in self._coverage:
             ids = self.encode(character)
             decoded = self._source.decode(ids).strip()
             if character in _PLAIN or _INVISIBLE.match(character):
-                fate = Fate.KEPT
+                coverage = Coverage.KEPT
             elif self._unknown in ids or not decoded or (decoded != character and _SYMBOL.match(character)):
-                fate = Fate.LOST
+                coverage = Coverage.LOST
             else:
-                fate = Fate.BYTES if "\ufffd" in self._source.decode(ids[-1:]) else Fate.KEPT
-            self._fates[character] = fate
-        return self._fates[character]
+                coverage = Coverage.BYTES if "\ufffd" in self._source.decode(ids[-1:]) else Coverage.KEPT
+            self._coverage[character] = coverage
+        return self._coverage[character]
 
     def encode(self, text: str) -> list[int]:
         return self._source.encode(text, add_special_tokens=False).ids

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from hf_syncmt.model.rules import Hypotheses
+from hf_syncmt.text.pieces import Source
 from hf_syncmt.text.placeholders import Role
 from hf_syncmt.text.tokens import TokenTable
 
@@ -23,14 +24,6 @@ REDIRECT_COST = 3.0
 FLOOR = -30.0
 LONGEST_DIGIT_RUN = 9
 _REPEATED = re.compile(r"(.{1,60}?)\1{2,}")
-
-
-class Source(NamedTuple):
-    """A sentence as the search sees it."""
-
-    text: str  # with masks
-    masks: str  # the character whose token serves as each mask
-    roles: tuple[Role, ...]
 
 
 class Constraint:

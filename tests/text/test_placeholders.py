@@ -2,6 +2,7 @@ import gzip
 
 import pytest
 
+from hf_syncmt.model import tokenization
 from hf_syncmt.text.masking import MASKS, fill_empty_tags, find_slots, put_masks, unmask
 from hf_syncmt.text.placeholders import Role, find_placeholders, placeholders_in
 
@@ -99,3 +100,7 @@ def test_unmasking_undoes_masking_on_real_strings(shared):
     for source in sources:
         slots = find_slots(source, find_placeholders(source))
         assert unmask(put_masks(source, [slot[:2] for slot in slots]), source, slots) == source
+
+
+def test_the_tokenizer_has_the_same_masks():
+    assert "".join(tokenization.MASKS) == MASKS
