@@ -10,13 +10,6 @@ from hf_syncmt.atomic import atomic_path
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, out
 from hf_syncmt.cli.evaluate import Data, Targets, first_source
-from hf_syncmt.corpus.loading import load_test_set
-from hf_syncmt.evaluation.listening import measure_listening
-from hf_syncmt.evaluation.omissions import MARGIN, find_omissions
-from hf_syncmt.evaluation.plots import plot_listening
-from hf_syncmt.evaluation.results import FORMAT_VERSION
-from hf_syncmt.evaluation.scoring import evaluate_pipeline
-from hf_syncmt.loading import load_model
 from hf_syncmt.model.errors import SyncMTError
 
 
@@ -28,10 +21,21 @@ def analyze(
         str | None, typer.Option(help="A translation model with which to look for untranslated words.")
     ] = None,
     margin: Annotated[
-        float, typer.Option(min=0, help="The nats by which deleting a word must help for it to count.")
-    ] = MARGIN,
-    split: Annotated[str | None, typer.Option(show_default="valid, else test, else all the data")] = None,
-    source: Annotated[str | None, typer.Option("--from", show_default="the model's usual source")] = None,
+        float | None,
+        typer.Option(
+            min=0,
+            show_default="3",
+            help="A word counts as untranslated if deleting it raises the log-probability by this much.",
+        ),
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(help="The split to analyse.", show_default="valid, else test, else all the data"),
+    ] = None,
+    source: Annotated[
+        str | None,
+        typer.Option("--from", help="The source language.", show_default="the model's usual source"),
+    ] = None,
     targets: Targets = None,
     limit: Annotated[int, typer.Option(min=2, help="How many rows to analyse, from the first.")] = 500,
     beams: options.Beams = None,
@@ -43,27 +47,37 @@ def analyze(
     threads: options.Threads = None,
 ) -> None:
     """Show which language listens to which, whether that helps, and which words were left untranslated."""
+    from hf_syncmt.evaluation.listening import measure_listening
+    from hf_syncmt.evaluation.omissions import MARGIN, find_omissions
+    from hf_syncmt.evaluation.plots import plot_listening
+    from hf_syncmt.evaluation.scoring import evaluate_pipeline
+    from hf_syncmt.loading import load_model
+
     (rows,) = _rows(data, split, first_source(source)).values()
     pipeline = options.open_pipeline(model, device, precision, threads)
-    judge = load_model(scorer) if scorer else None
+    scoring = load_model(scorer) if scorer else None
     chosen: dict[str, Any] = {"src_lang": source, "tgt_lang": targets, "limit": limit}
 
-    plain, tokenizer = load_model(model)  # The pipeline's copy is tuned to generate, and cannot score.
+    plain, tokenizer = load_model(model)  # The pipeline's copy only generates.
     listening = measure_listening(plain.to(pipeline.device), tokenizer, rows, **chosen)
     written = [_save(listening.to_dict(), output / "listening.json"), *plot_listening(listening, output)]
     out.print(str(listening), soft_wrap=True)
 
-    if judge:
+    if scoring:
         search = options.search_options(beams, length_penalty, partner, batch_size)
         result = evaluate_pipeline(pipeline, rows, **chosen, **search)
-        omissions = find_omissions(judge[0].to(pipeline.device), judge[1], result, margin)
+        omissions = find_omissions(
+            scoring[0].to(pipeline.device), scoring[1], result, MARGIN if margin is None else margin
+        )
         written.append(_save(omissions.to_dict(), output / "omissions.json"))
         out.print(f"\n{omissions}", soft_wrap=True)
-    err.print(f"Wrote {', '.join(path.name for path in written)} to {output}")
+    err.print(f"Wrote {', '.join(path.name for path in written)} to {output}.")
 
 
 def _rows(data: list[str], split: str | None, source: str | None) -> dict[str, Any]:
     """Analysis guides choices, so it leaves the test split alone if there is a validation split."""
+    from hf_syncmt.corpus.loading import load_test_set
+
     try:
         return load_test_set(data, split or "valid", source=source).splits
     except SyncMTError as error:
@@ -73,6 +87,8 @@ def _rows(data: list[str], split: str | None, source: str | None) -> dict[str, A
 
 
 def _save(fields: dict[str, Any], path: Path) -> Path:
+    from hf_syncmt.evaluation.results import FORMAT_VERSION
+
     with atomic_path(path) as draft:
         text = json.dumps({"format_version": FORMAT_VERSION, **fields}, ensure_ascii=False, indent=1)
         draft.write_text(text + "\n", encoding="utf-8")

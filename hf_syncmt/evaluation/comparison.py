@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from hf_syncmt.evaluation.results import DirectionScores, Evaluation, Mean, mean_of
+from hf_syncmt.evaluation.results import DirectionScores, Evaluation, MeanScores, mean_of
 from hf_syncmt.evaluation.rows import Direction, references_of
-from hf_syncmt.evaluation.significance import RESAMPLES, Pairing, mean_bleu_p_value, p_values
+from hf_syncmt.evaluation.significance import RESAMPLES, PairedTranslations, mean_bleu_p_value, p_values
 from hf_syncmt.evaluation.tables import format_table, number
 from hf_syncmt.model.errors import SyncMTError
 
@@ -14,9 +14,9 @@ SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
-class Difference:
-    baseline: DirectionScores | Mean
-    system: DirectionScores | Mean
+class ScoreDifference:
+    baseline: DirectionScores | MeanScores
+    system: DirectionScores | MeanScores
     bleu_p: float
     chrf_p: float | None = None
 
@@ -38,9 +38,9 @@ class Comparison:
 
     baseline: Evaluation
     system: Evaluation
-    differences: dict[Direction, Difference]
-    mean: Difference | None
-    zero_shot_mean: Difference | None
+    differences: dict[Direction, ScoreDifference]
+    mean: ScoreDifference | None
+    zero_shot_mean: ScoreDifference | None
     names: tuple[str, str]
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,34 +79,40 @@ class Comparison:
 def compare(
     baseline: Evaluation, system: Evaluation, names: tuple[str, str] = ("baseline", "system")
 ) -> Comparison:
-    """Differences with their significance. For a fine-tune, pass `names=("before", "after")`."""
+    """Compare two evaluations of the same rows, which the table calls by `names`.
+
+    Returns:
+        Each direction's differences in BLEU and chrF, and their p-values by paired bootstrap.
+    """
     pairings = {key: _pairing(baseline, system, key) for key in system.scores if key in baseline.scores}
 
-    def mean(zero_shot: bool) -> Difference | None:
+    def mean(zero_shot: bool) -> ScoreDifference | None:
         keys = [key for key in pairings if system[key].zero_shot == zero_shot]
         before, after = mean_of([baseline[key] for key in keys]), mean_of([system[key] for key in keys])
         if not (before and after):
             return None
-        return Difference(before, after, mean_bleu_p_value([pairings[key] for key in keys]))
+        return ScoreDifference(before, after, mean_bleu_p_value([pairings[key] for key in keys]))
 
     differences = {
-        key: Difference(baseline[key], system[key], *p_values(pair)) for key, pair in pairings.items()
+        key: ScoreDifference(baseline[key], system[key], *p_values(pair)) for key, pair in pairings.items()
     }
     return Comparison(baseline, system, differences, mean(False), mean(True), names)
 
 
-def _pairing(baseline: Evaluation, system: Evaluation, direction: Direction) -> Pairing:
+def _pairing(baseline: Evaluation, system: Evaluation, direction: Direction) -> PairedTranslations:
     references = references_of(system.columns, direction)
     if references != references_of(baseline.columns, direction) or baseline.tokenize != system.tokenize:
         raise SyncMTError(
-            "two results can be compared only if they have the same rows and the same tokeniser"
+            "Two results can be compared only if they have the same rows and the same tokeniser."
         )
     hypotheses = baseline.translations[direction], system.translations[direction]
-    return Pairing(*hypotheses, references, direction.target, system.tokenize)
+    return PairedTranslations(*hypotheses, references, direction.target, system.tokenize)
 
 
 def _cells(
-    baseline: DirectionScores | Mean | None, system: DirectionScores | Mean | None, change: Difference | None
+    baseline: DirectionScores | MeanScores | None,
+    system: DirectionScores | MeanScores | None,
+    change: ScoreDifference | None,
 ) -> list[str]:
     def pair(name: str, spec: str) -> str:
         return " -> ".join(number(getattr(side, name, None), spec).rjust(5) for side in (baseline, system))

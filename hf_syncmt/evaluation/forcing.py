@@ -16,7 +16,7 @@ LOGITS_PER_BATCH = 2**25
 TOKENS_PER_BATCH = 4096
 
 
-class Forcer:
+class TeacherForcer:
     """One model and one source language. Codes are the model's own."""
 
     def __init__(self, model: Any, tokenizer: Any, source: str) -> None:

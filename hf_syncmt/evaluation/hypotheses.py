@@ -18,8 +18,8 @@ from hf_syncmt.evaluation.rows import (
     Rows,
     columns_of,
     data_codes,
+    has_language,
     head,
-    knows,
     references_of,
 )
 from hf_syncmt.formats.files import format_of, plain_name, read_lines
@@ -58,13 +58,11 @@ def evaluate_files(
     found = read_hypotheses(paths, columns, data_codes(src_lang, columns), limit)
     targets = data_codes(tgt_lang or "all", columns)
     if tgt_lang not in (None, "all") and (missing := set(targets) - {key.target for key in found}):
-        raise SyncMTError(f"the files have no translation into {', '.join(sorted(missing))}")
+        raise SyncMTError(f"The files have no translation into {', '.join(sorted(missing))}.")
     scored = head(columns, limit)
     found = {key: found[key] for key in found if key.target in targets and any(references_of(scored, key))}
     if not found:
-        raise SyncMTError(
-            f"none of the translations in {', '.join(map(str, paths))} has a reference to be scored on"
-        )
+        raise SyncMTError(f"The data has no reference for any translation in {', '.join(map(str, paths))}.")
     return score_columns(found, columns, limit=limit, tokenize=tokenize)
 
 
@@ -74,7 +72,7 @@ def evaluate_files_like(paths: Sequence[str | Path], result: Evaluation, rows: R
     found = read_hypotheses(paths, columns_of(rows), sources, result.rows)
     if not (found := {key: found[key] for key in result.scores if key in found}):
         raise SyncMTError(
-            f"the baseline, {', '.join(map(str, paths))}, has none of the directions that were scored"
+            f"The baseline, {', '.join(map(str, paths))}, has none of the directions that were scored."
         )
     return score_columns(found, result.examples, limit=result.rows, tokenize=result.tokenize)
 
@@ -91,12 +89,12 @@ def read_hypotheses(
             read = _read_table if format_of(file) in TABLES else _read_lines
             for direction, texts in read(file, columns, sources, limit):
                 if direction in found:
-                    raise SyncMTError(f"{file} repeats the translations from {' into '.join(direction)}")
+                    raise SyncMTError(f"{file} repeats the translations from {' into '.join(direction)}.")
                 found[direction] = texts
         if len(found) == count:
             raise SyncMTError(
-                f"{path} has no translation from {', '.join(sources)} into a language of the data; "
-                "name a text file like out.de or en-de.txt, and head a table's columns with codes"
+                f"{path} has no translation from {', '.join(sources)} into a language of the data. "
+                "Name a text file like out.de or en-de.txt, or give a table language codes as its header."
             )
     return found
 
@@ -114,10 +112,10 @@ def _named_direction(path: Path, columns: Columns, sources: Sequence[str]) -> Di
     for part in plain_name(path).split("."):
         for cut in (index for index, character in enumerate(part) if character == "-"):
             source, target = part[:cut], part[cut + 1 :]
-            if knows(source, sources) and knows(target, columns):
+            if has_language(source, sources) and has_language(target, columns):
                 return Direction(resolve_language(source, sources), resolve_language(target, columns))
     code, _ = line_file_language(path) or ("", None)
-    if knows(code, columns):
+    if has_language(code, columns):
         return Direction(_only_source(sources, path), resolve_language(code, columns))
     return None
 
@@ -129,14 +127,16 @@ def _read_table(
     for row in _table_rows(path):
         if row.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
             raise SyncMTError(
-                f"{path} has format version {row['format_version']}; upgrade hf-syncmt to read it"
+                f"{path} has format version {row['format_version']}. Upgrade hf-syncmt to read it."
             )
         groups.setdefault(row.get("source_language") or _only_source(sources, path), []).append(row)
     for code, rows in groups.items():
-        if not knows(code, sources):
+        if not has_language(code, sources):
             continue
         source, cells = resolve_language(code, sources), columns_of(rows, keep_empty=True)
-        written = {resolve_language(name, columns): cells[name] for name in cells if knows(name, columns)}
+        written = {
+            resolve_language(name, columns): cells[name] for name in cells if has_language(name, columns)
+        }
         if source in written:
             order = _match_sources(written.pop(source), columns[source][:limit], path)
             for target, texts in written.items():
@@ -164,7 +164,7 @@ def _match_sources(translated: Column, wanted: Column, path: Path) -> list[int |
     order: list[int | None] = []
     for key in map(_key, wanted):
         if key and key not in rows:
-            raise SyncMTError(f"{path} has no translation of {key!r}")
+            raise SyncMTError(f"{path} has no translation of {key!r}.")
         order.append(rows[key][min(seen[key], len(rows[key]) - 1)] if key else None)
         seen[key] += 1
     return order
@@ -172,13 +172,13 @@ def _match_sources(translated: Column, wanted: Column, path: Path) -> list[int |
 
 def _by_position(texts: Column, references: Column, limit: int | None, path: Path) -> Column:
     if len(texts) not in (len(references), len(references[:limit])):
-        raise SyncMTError(f"{path} has {len(texts)} translations, but the data has {len(references)} rows")
+        raise SyncMTError(f"{path} has {len(texts)} translations, but the data has {len(references)} rows.")
     return texts[:limit]
 
 
 def _only_source(sources: Sequence[str], path: Path) -> str:
     if len(sources) > 1:
-        raise SyncMTError(f"{path} does not say which of {', '.join(sources)} it was translated from")
+        raise SyncMTError(f"{path} does not say which of {', '.join(sources)} it was translated from.")
     return sources[0]
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from hf_syncmt.batching.collator import Encoded
-from hf_syncmt.evaluation.forcing import Forcer
+from hf_syncmt.evaluation.forcing import TeacherForcer
 from hf_syncmt.evaluation.rows import Codes, Rows, choose_directions, columns_of
 from hf_syncmt.evaluation.tables import format_table
 from hf_syncmt.languages import resolve_language
@@ -23,7 +23,7 @@ POSITIONS = {"beginning": (0.0, 0.25), "middle": (0.375, 0.625), "end": (0.75, 1
 
 
 @dataclass(frozen=True)
-class Losses:
+class ListeningLosses:
     """A language's cross-entropy, in nats per token, according to what it can read."""
 
     partners: float  # The other languages' references, up to the same position.
@@ -42,11 +42,11 @@ class Listening:
     rows: int
     by_layer: np.ndarray  # [layer, reader, read]
     by_position: np.ndarray  # [position, layer, reader, read]
-    losses: dict[str, Losses]
+    losses: dict[str, ListeningLosses]
 
     @property
-    def mean(self) -> Losses:
-        return Losses(*map(fmean, zip(*map(astuple, self.losses.values()), strict=True)))
+    def mean(self) -> ListeningLosses:
+        return ListeningLosses(*map(fmean, zip(*map(astuple, self.losses.values()), strict=True)))
 
     def to_dict(self) -> dict[str, Any]:
         def listed(shares: np.ndarray) -> list:
@@ -61,7 +61,7 @@ class Listening:
         }
 
     def __str__(self) -> str:
-        def cells(label: str, losses: Losses) -> list[str]:
+        def cells(label: str, losses: ListeningLosses) -> list[str]:
             loss, *others = astuple(losses)
             return [label, f"{loss:.4f}", *(f"{round(other - loss, 4) + 0:+.4f}" for other in others)]
 
@@ -70,7 +70,11 @@ class Listening:
             [cells(code, losses) for code, losses in self.losses.items()],
             [cells("mean", self.mean)],
         )
-        return f"{table}\n\nNats per token beside the true partners, then the change. Rows: {self.rows}."
+        return (
+            f"{table}\n\nLoss is in nats per token, over {self.rows} rows, while each language reads the "
+            "others' references so far.\nThe other columns show how it changes when they read other "
+            "sentences, nothing, or the whole references."
+        )
 
 
 def measure_listening(
@@ -82,11 +86,17 @@ def measure_listening(
     tgt_lang: Codes = None,
     limit: int | None = None,
 ) -> Listening:
-    """Feed `model` the references of `rows`, with the languages in the groups that decoding would use."""
+    """Feed `model` the references of `rows`, with the languages in the groups that decoding would use.
+
+    `rows`, the languages and `limit` are as in `evaluate_pipeline`, but there is only one source.
+
+    Returns:
+        How much each language reads each other one, and its loss with and without them.
+    """
     config, columns = model.config, columns_of(rows, limit)
     directions = choose_directions(config, columns, src_lang, tgt_lang)
     if len({direction.source for direction in directions}) > 1:
-        raise SyncMTError("the analysis takes one source language at a time")
+        raise SyncMTError("The analysis takes one source language at a time.")
     source = resolve_language(directions[0].source, config.source_languages)
     # The model's code for each language, and the data's.
     names = {
@@ -95,15 +105,15 @@ def measure_listening(
     names[source] = directions[0].source
     texts = zip(*(columns[name] for name in names.values()), strict=True)
     cells = [{code: text for code, text in zip(names, row, strict=True) if text} for row in texts]
-    forcer = Forcer(model, tokenizer, source)
+    forcer = TeacherForcer(model, tokenizer, source)
     encoded = [row for row in forcer.encode([row for row in cells if source in row]) if row.targets]
     if not encoded:
-        raise SyncMTError(f"no row has a source and a translation of at most {forcer.longest} tokens")
+        raise SyncMTError(f"No row has a source and a translation of at most {forcer.longest} tokens.")
 
     groups = config.groups(list({code for row in encoded for code in row.targets}))
     codes = [code for group in groups for code in group]
     shares = np.full((1 + len(POSITIONS), config.decoder_layers, len(codes), len(codes)), np.nan)
-    losses: dict[str, Losses] = {}
+    losses: dict[str, ListeningLosses] = {}
     for group in groups:
         members = [Encoded(r.source, {c: r.targets[c] for c in group if c in r.targets}) for r in encoded]
         members = [row for row in members if row.targets]
@@ -114,7 +124,7 @@ def measure_listening(
     return Listening(names[source], list(losses), named_groups, len(encoded), shares[0], shares[1:], losses)
 
 
-def _shares(forcer: Forcer, rows: Sequence[Encoded], codes: list[str]) -> np.ndarray:
+def _shares(forcer: TeacherForcer, rows: Sequence[Encoded], codes: list[str]) -> np.ndarray:
     """[whole sentence + position, layer, reader, read], each pair averaged over the rows that have both."""
     totals, counts = torch.zeros(()), torch.zeros(())
     for _, inputs in forcer.batches(rows, codes):
@@ -141,7 +151,7 @@ def part_weights(real: Tensor) -> Tensor:
     )
 
 
-def _losses(forcer: Forcer, rows: Sequence[Encoded], codes: list[str]) -> dict[str, Losses]:
+def _losses(forcer: TeacherForcer, rows: Sequence[Encoded], codes: list[str]) -> dict[str, ListeningLosses]:
     def total(rows: Sequence[Encoded], given: Sequence[str] = (), synchronous: bool = True) -> Tensor:
         """The summed loss of each language."""
         flags = torch.tensor([code in given for code in codes], device=forcer.model.device)
@@ -154,28 +164,30 @@ def _losses(forcer: Forcer, rows: Sequence[Encoded], codes: list[str]) -> dict[s
         return torch.stack(sums).sum(dim=0)
 
     together, alone = total(rows), total(rows, synchronous=False)
-    listens = forcer.model.config.fusion != "none" and len(codes) > 1
-    strangers = {code: other_sentences(rows, code) for code in codes}
+    reads_partners = forcer.model.config.fusion != "none" and len(codes) > 1
+    unrelated = {code: other_sentences(rows, code) for code in codes}
     losses = {}
     for index, code in enumerate(codes):
         own = {number: row for number, row in enumerate(rows) if code in row.targets}
         swapped_rows = [
             Encoded(
-                row.source, {c: ids if c == code else strangers[c][number] for c, ids in row.targets.items()}
+                row.source, {c: ids if c == code else unrelated[c][number] for c, ids in row.targets.items()}
             )
             for number, row in own.items()
         ]
-        swapped = total(swapped_rows) if listens else together
-        given = total(list(own.values()), [c for c in codes if c != code]) if listens else together
+        swapped = total(swapped_rows) if reads_partners else together
+        given = total(list(own.values()), [c for c in codes if c != code]) if reads_partners else together
         tokens = sum(len(row.targets[code]) for row in own.values())
-        losses[code] = Losses(*(float(sums[index]) / tokens for sums in (together, swapped, alone, given)))
+        losses[code] = ListeningLosses(
+            *(float(sums[index]) / tokens for sums in (together, swapped, alone, given))
+        )
     return losses
 
 
 def other_sentences(rows: Sequence[Encoded], code: str) -> dict[int, list[int]]:
     """For each row that has the language, a different row's text of about the same length.
 
-    A partner's length alone tells a language when to stop, which should not pass for hearing its words.
+    A partner's length alone tells a language when to stop, which should not pass for reading its words.
     """
     texts = list(dict.fromkeys(tuple(row.targets[code]) for row in rows if code in row.targets))
     random.Random(0).shuffle(texts)  # Neighbouring rows are often variants of one sentence.

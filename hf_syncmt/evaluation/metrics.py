@@ -30,7 +30,7 @@ def score(
     """Corpus scores over the rows that have a reference. A missing hypothesis counts as an empty one."""
     kept_hypotheses, kept_references = referenced(hypotheses, references)
     if not kept_references:
-        raise SyncMTError(f"no row has a reference in {language}")
+        raise SyncMTError(f"No row has a reference in {language}.")
     bleu, chrf = bleu_metric(language, tokenize), CHRF()
     return Scores(
         bleu=bleu.corpus_score(kept_hypotheses, [kept_references]).score,
@@ -46,7 +46,7 @@ def referenced(
 ) -> tuple[list[str], list[str]]:
     """Both sides of the rows that have a reference."""
     if len(hypotheses) != len(references):
-        raise SyncMTError(f"there are {len(hypotheses)} translations for {len(references)} references")
+        raise SyncMTError(f"There are {len(hypotheses)} translations for {len(references)} references.")
     pairs = [(h or "", r) for h, r in zip(hypotheses, references, strict=True) if r and r.strip()]
     return [hypothesis for hypothesis, _ in pairs], [reference for _, reference in pairs]
 
@@ -59,7 +59,7 @@ def bleu_metric(language: str, tokenize: str | None = None) -> BLEU:
 
 def check_tokenizer(tokenize: str | None) -> None:
     if tokenize not in (None, *TOKENIZERS):
-        raise SyncMTError(f"unknown BLEU tokeniser {tokenize!r}; choose from {', '.join(TOKENIZERS)}")
+        raise SyncMTError(f"BLEU has no tokeniser {tokenize!r}. Choose from {', '.join(TOKENIZERS)}.")
 
 
 def default_tokenizer(language: str) -> str:

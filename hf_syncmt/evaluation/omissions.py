@@ -9,9 +9,9 @@ from typing import Any
 
 import regex
 
-from hf_syncmt.evaluation.forcing import Forcer
+from hf_syncmt.evaluation.forcing import TeacherForcer
 from hf_syncmt.evaluation.results import Evaluation
-from hf_syncmt.evaluation.rows import Direction, knows, references_of
+from hf_syncmt.evaluation.rows import Direction, has_language, references_of
 from hf_syncmt.evaluation.tables import format_table
 from hf_syncmt.languages import is_unspaced, resolve_language
 from hf_syncmt.model.errors import SyncMTError
@@ -59,14 +59,23 @@ class Omissions:
 
 
 def find_omissions(scorer: Any, tokenizer: Any, result: Evaluation, margin: float = MARGIN) -> Omissions:
-    """Test the translations of `result` and their references, in the directions that `scorer` has."""
+    """Look for untranslated words in the translations of `result`, and in their references.
+
+    Args:
+        scorer: A translation model other than the one that wrote the translations.
+        margin: By how many nats deleting a word must raise a translation's log-probability.
+
+    Returns:
+        The rows that omit a word, in each direction that `scorer` has.
+    """
     config, directions = scorer.config, {}
     for direction, translations in result.translations.items():
         if not (
-            knows(direction.source, config.source_languages) and knows(direction.target, config.languages)
+            has_language(direction.source, config.source_languages)
+            and has_language(direction.target, config.languages)
         ):
             continue
-        forcer = Forcer(scorer, tokenizer, resolve_language(direction.source, config.source_languages))
+        forcer = TeacherForcer(scorer, tokenizer, resolve_language(direction.source, config.source_languages))
         target = resolve_language(direction.target, config.languages)
         references = references_of(result.columns, direction)
         cells = zip(result.columns[direction.source], translations, references, strict=True)
@@ -79,12 +88,14 @@ def find_omissions(scorer: Any, tokenizer: Any, result: Evaluation, margin: floa
         )
         directions[direction] = DirectionOmissions(len(rows), found, len(control))
     if not directions:
-        raise SyncMTError(f"the scorer has none of the directions; it writes {', '.join(config.languages)}")
+        raise SyncMTError(
+            f"The scorer has none of the directions. It translates into {', '.join(config.languages)}."
+        )
     return Omissions(directions)
 
 
 def omitted_words(
-    forcer: Forcer, target: str, pairs: Sequence[tuple[str, str]], margin: float
+    forcer: TeacherForcer, target: str, pairs: Sequence[tuple[str, str]], margin: float
 ) -> list[Omission]:
     """For each source and translation, the word whose deletion helps most, if by more than `margin`."""
     variants = [[("", source), *_deletions(source, forcer)] for source, _ in pairs]
@@ -100,7 +111,7 @@ def omitted_words(
     return omissions
 
 
-def _deletions(source: str, forcer: Forcer) -> list[tuple[str, str]]:
+def _deletions(source: str, forcer: TeacherForcer) -> list[tuple[str, str]]:
     """Each word, with the source that lacks it. Unspaced scripts are cut at the scorer's tokens."""
     if is_unspaced(forcer.source):
         offsets = forcer.tokenizer(source, add_special_tokens=False, return_offsets_mapping=True)[

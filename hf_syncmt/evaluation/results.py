@@ -28,7 +28,7 @@ class DirectionScores(Scores):
 
 
 @dataclass(frozen=True)
-class Mean:
+class MeanScores:
     """Unweighted, so that a language with few references counts as much as one with many."""
 
     bleu: float
@@ -55,12 +55,12 @@ class Evaluation:
         return max(map(len, self.columns.values()))
 
     @property
-    def mean(self) -> Mean | None:
+    def mean(self) -> MeanScores | None:
         """Over the trained directions; None if there are none."""
         return mean_of([scores for scores in self.scores.values() if not scores.zero_shot])
 
     @property
-    def zero_shot_mean(self) -> Mean | None:
+    def zero_shot_mean(self) -> MeanScores | None:
         return mean_of([scores for scores in self.scores.values() if scores.zero_shot])
 
     def to_dict(self) -> dict[str, Any]:
@@ -93,7 +93,7 @@ class Evaluation:
         ]
 
     def __str__(self) -> str:
-        def cells(scores: DirectionScores | Mean) -> list[str]:
+        def cells(scores: DirectionScores | MeanScores) -> list[str]:
             return [number(scores.bleu), number(scores.chrf), f"{scores.wrong_language:.1f}%"]
 
         means = {"mean": self.mean, "zero-shot mean": self.zero_shot_mean}
@@ -105,10 +105,10 @@ class Evaluation:
         return "\n".join([table, "", *self.footnotes()])
 
 
-def mean_of(scores: Sequence[DirectionScores]) -> Mean | None:
+def mean_of(scores: Sequence[DirectionScores]) -> MeanScores | None:
     if not scores:
         return None
-    return Mean(*map(fmean, zip(*[(s.bleu, s.chrf, s.wrong_language) for s in scores], strict=True)))
+    return MeanScores(*map(fmean, zip(*[(s.bleu, s.chrf, s.wrong_language) for s in scores], strict=True)))
 
 
 def score_columns(

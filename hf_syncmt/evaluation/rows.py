@@ -31,7 +31,7 @@ def columns_of(rows: Rows, limit: int | None = None, *, keep_empty: bool = False
     table = [[_text(row.get(name)) for name in header] for row in cells]
     columns = {header[index]: [row[index] for row in table] for index in language_columns(header, table)}
     if not (columns := {code: column for code, column in columns.items() if keep_empty or any(column)}):
-        raise SyncMTError("the data has no text under a language code such as en or pt_BR")
+        raise SyncMTError("The data has no text under a language code such as en or pt_BR.")
     return columns
 
 
@@ -54,7 +54,7 @@ def data_codes(codes: Codes, columns: Columns) -> list[str]:
     try:
         return list(dict.fromkeys(resolve_language(code.strip(), columns) for code in codes))
     except SyncMTError as error:
-        raise SyncMTError(f"in the data, {error}") from error
+        raise SyncMTError(f"The data lacks a language that was asked for: {error}") from error
 
 
 def choose_directions(
@@ -63,30 +63,27 @@ def choose_directions(
     """What was asked for; by default, from the model's usual source into the targets that it trained on."""
     from_codes = data_codes(sources or [config.default_source], columns)
     if sources == "all":
-        from_codes = [code for code in from_codes if knows(code, config.source_languages)]
+        from_codes = [code for code in from_codes if has_language(code, config.source_languages)]
     directions = []
     for source in from_codes:
         trained = config.targets(resolve_language(source, config.source_languages))
         if targets and targets != "all":
             to_codes = data_codes(targets, columns)
         else:
-            to_codes = _served(config.languages if targets else trained, columns)
+            to_codes = [
+                code for code in columns if has_language(code, config.languages if targets else trained)
+            ]
         directions += [Direction(source, code) for code in to_codes if code != source and code not in given]
     if not (directions := [direction for direction in directions if any(references_of(columns, direction))]):
         raise SyncMTError(
-            f"nothing to score: the model writes {', '.join(config.languages)}, the data has "
-            f"{', '.join(columns)}, and the source and given languages are not scored"
+            f"There is nothing to score. The model translates into {', '.join(config.languages)}, and the "
+            f"data has {', '.join(columns)}. The source language and given languages are not scored."
         )
     return directions
 
 
-def knows(code: str, choices: Iterable[str]) -> bool:
+def has_language(code: str, choices: Iterable[str]) -> bool:
     return len(matching_languages(code, tuple(choices))) == 1
-
-
-def _served(model_codes: Iterable[str], columns: Columns) -> list[str]:
-    """The columns for which the model has a language."""
-    return [code for code in columns if knows(code, model_codes)]
 
 
 def _text(cell: Any) -> str | None:

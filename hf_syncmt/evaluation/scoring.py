@@ -14,8 +14,8 @@ from hf_syncmt.evaluation.rows import (
     choose_directions,
     columns_of,
     data_codes,
+    has_language,
     head,
-    knows,
     references_of,
 )
 from hf_syncmt.evaluation.wrong_language import TEXTS_PER_LANGUAGE
@@ -34,9 +34,19 @@ def evaluate_pipeline(
     tokenize: str | None = None,
     **options: Any,
 ) -> Evaluation:
-    """Translate `rows` as users would, and score them. `options`, such as `num_beams`, go to the pipeline.
+    """Translate `rows` as users would, and score the translations.
 
-    The references in the `given` languages are passed as given translations, and are not scored.
+    Args:
+        rows: A `Dataset`, or any sequence of `{code: text}` or `{"translation": {code: text}}`.
+        src_lang: One or more source languages, or "all". By default, the model's usual source.
+        tgt_lang: The same for targets. By default, the trained targets that the rows have.
+        given: Languages whose references are passed as given translations, and are not scored.
+        limit: Score only this many rows, from the first.
+        tokenize: BLEU's tokeniser. By default it follows the script.
+        options: Passed to the pipeline, such as `num_beams`.
+
+    Returns:
+        The scores and the translations of each direction.
     """
     check_tokenizer(tokenize)
     columns = columns_of(rows, limit and max(limit, TEXTS_PER_LANGUAGE))
@@ -48,16 +58,22 @@ def evaluate_pipeline(
 
 
 def evaluate_like(pipeline: Any, result: Evaluation, **options: Any) -> Evaluation:
-    """Evaluate a baseline on the rows of `result`, in those of its languages that the baseline has."""
+    """Evaluate a baseline for `compare`: on the rows of `result`, in those of its languages that it has.
+
+    `options` are passed to the pipeline.
+    """
     config = pipeline.model.config
     directions = [
         direction
         for direction in result.scores
-        if knows(direction.source, config.source_languages) and knows(direction.target, config.languages)
+        if has_language(direction.source, config.source_languages)
+        and has_language(direction.target, config.languages)
     ]
     if not directions:
-        raise SyncMTError(f"the baseline has none of the directions; it writes {', '.join(config.languages)}")
-    given = [code for code in result.given if knows(code, config.languages)]
+        raise SyncMTError(
+            f"The baseline has none of the directions. It translates into {', '.join(config.languages)}."
+        )
+    given = [code for code in result.given if has_language(code, config.languages)]
     return _evaluate(pipeline, result.examples, directions, given, result.rows, result.tokenize, options)
 
 
@@ -68,7 +84,9 @@ def evaluate_translations(
     columns, written = columns_of(rows), columns_of(translations, keep_empty=True)
     (source,) = data_codes([src_lang], columns) if src_lang else [""]
     found = {
-        Direction(source, resolve_language(c, columns)): written[c] for c in written if knows(c, columns)
+        Direction(source, resolve_language(c, columns)): written[c]
+        for c in written
+        if has_language(c, columns)
     }
     found = {
         key: texts
@@ -77,7 +95,7 @@ def evaluate_translations(
     }
     if not found:
         raise SyncMTError(
-            f"the translations are in {', '.join(written)}, the references in {', '.join(columns)}"
+            f"The translations are in {', '.join(written)}, but the references are in {', '.join(columns)}."
         )
     return score_columns(found, columns, tokenize=tokenize)
 

@@ -15,7 +15,7 @@ SEED = 12345
 
 
 @dataclass(frozen=True)
-class Pairing:
+class PairedTranslations:
     """What two systems wrote for the same rows in one language. A row without a reference is left out."""
 
     baseline: Sequence[str | None]
@@ -25,7 +25,7 @@ class Pairing:
     tokenize: str | None = None
 
 
-def p_values(pairing: Pairing) -> tuple[float, float]:
+def p_values(pairing: PairedTranslations) -> tuple[float, float]:
     """sacreBLEU's p-values for the differences in BLEU and in chrF."""
     baseline, references = referenced(pairing.baseline, pairing.references)
     system, _ = referenced(pairing.system, pairing.references)
@@ -39,7 +39,7 @@ def p_values(pairing: Pairing) -> tuple[float, float]:
     return _p_value(results["BLEU"]), _p_value(results["chrF2"])
 
 
-def mean_bleu_p_value(pairings: Sequence[Pairing]) -> float:
+def mean_bleu_p_value(pairings: Sequence[PairedTranslations]) -> float:
     """The same test for the mean BLEU over languages.
 
     A hard sentence is hard in every language, so each resample draws rows once for all of them.
@@ -63,7 +63,7 @@ def _p_value(results: list) -> float:
     return 1.0 if baseline.score == system.score else float(system.p_value)
 
 
-def _bleu(pairing: Pairing, hypotheses: Sequence[str | None], weights: np.ndarray) -> np.ndarray:
+def _bleu(pairing: PairedTranslations, hypotheses: Sequence[str | None], weights: np.ndarray) -> np.ndarray:
     """BLEU for each weighting of the rows, from n-gram counts that are taken once."""
     metric = bleu_metric(pairing.language, pairing.tokenize)
     order = metric.max_ngram_order

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from hf_syncmt.batching.collator import Encoded, SyncMTCollator
-from hf_syncmt.evaluation.forcing import Forcer
+from hf_syncmt.evaluation.forcing import TeacherForcer
 from hf_syncmt.evaluation.listening import measure_listening, other_sentences, part_weights
 from hf_syncmt.evaluation.omissions import find_omissions, omitted_words
 from hf_syncmt.evaluation.scoring import evaluate_translations
@@ -118,7 +118,7 @@ def test_the_word_whose_deletion_helps_is_reported(language, source, translation
 
 def test_the_scorers_log_probabilities_keep_their_order():
     model = tiny_model()
-    found = Forcer(model, tiny_tokenizer(), "en").log_probs(
+    found = TeacherForcer(model, tiny_tokenizer(), "en").log_probs(
         [row["en"] for row in ROWS], [row["de"] for row in ROWS], "de"
     )
     lengths = map(len, tiny_tokenizer()(text_target=[row["de"] for row in ROWS])["input_ids"])
@@ -133,5 +133,5 @@ def test_references_are_the_control_for_omissions():
     french = find_omissions(tiny_model(), tiny_tokenizer(), result, margin=0).directions["en", "fr"]
     assert french.rows == 3
     assert len(french.found) == french.in_references > 0
-    with pytest.raises(SyncMTError, match="the scorer has none of the directions"):
+    with pytest.raises(SyncMTError, match="The scorer has none of the directions"):
         find_omissions(tiny_model(), tiny_tokenizer(), evaluate_translations(ROWS, ROWS, src_lang="de"))

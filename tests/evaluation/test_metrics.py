@@ -50,8 +50,8 @@ def test_a_missing_translation_costs_as_much_as_an_empty_one():
     ("arguments", "message"),
     [
         ((["a"], ["a", "b"], "de"), "1 translations for 2 references"),
-        ((["a"], [None], "de"), "no row has a reference in de"),
-        ((["a"], ["a"], "de", "flores200"), "choose from 13a"),
+        ((["a"], [None], "de"), "No row has a reference in de"),
+        ((["a"], ["a"], "de", "flores200"), "Choose from 13a"),
     ],
 )
 def test_bad_input_is_named(arguments, message):

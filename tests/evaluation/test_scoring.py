@@ -90,11 +90,11 @@ def test_rows_may_be_nested_and_carry_other_columns():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"tgt_lang": "sw"}, "in the data, language 'sw' is not available"),
+        ({"tgt_lang": "sw"}, "The data lacks a language.*sw"),
         ({"src_lang": "fr"}, "'fr' is not available; choose from en, de"),
         ({"given": "en"}, "'en' is not available; choose from de, fr"),
         ({"given": "de,fr"}, "nothing to score"),
-        ({"tokenize": "spm"}, "unknown BLEU tokeniser"),
+        ({"tokenize": "spm"}, "BLEU has no tokeniser"),
     ],
 )
 def test_bad_requests_fail_before_translating(options, message):
@@ -160,9 +160,9 @@ def test_hypothesis_files_as_systems_write_them(tmp_path, name, content):
     ("name", "content", "message"),
     [
         ("out.de", "a\nb\nc\n", "has 3 translations, but the data has 4 rows"),
-        ("system.txt", "a\nb\nc\nd\n", "name a text file like out.de"),
+        ("system.txt", "a\nb\nc\nd\n", "Name a text file like out.de"),
         ("out.tsv", "en\tde\nSomething else\ta\n", "no translation of 'Save the open file now'"),
-        ("out.jsonl", '{"format_version": 2}', "upgrade hf-syncmt"),
+        ("out.jsonl", '{"format_version": 2}', "Upgrade hf-syncmt"),
     ],
 )
 def test_files_that_do_not_fit_the_data_are_refused(tmp_path, name, content, message):
