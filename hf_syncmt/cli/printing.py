@@ -13,10 +13,10 @@ from rich.table import Column
 from rich.table import Table as Grid
 
 from hf_syncmt.cli.console import err, out
-from hf_syncmt.documents.base import Translation, Unit, spelling_of
 from hf_syncmt.documents.streams import Texts
-from hf_syncmt.documents.tables import JsonLines, Table, json_line
 from hf_syncmt.documents.translator import Notice, Translator
+from hf_syncmt.formats.base import Translation, Unit, spelling_of
+from hf_syncmt.formats.json_lines import json_line
 
 SECONDS_BETWEEN_LOG_LINES = 30
 ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
@@ -77,7 +77,7 @@ def print_translations(translator: Translator, as_jsonl: bool, warnings: Warning
                 sys.stdout.flush()
                 show(done, total)
 
-        if isinstance(document, JsonLines) or (isinstance(document, Table) and not as_jsonl):
+        if document.name == "jsonl" or (document.multilingual and not as_jsonl):
             document.write(sys.stdout, translator.targets, lambda units: (row for _, row in results(units)))
         elif as_jsonl:
             print_rows(results(document.units()), translator.source)

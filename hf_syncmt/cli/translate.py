@@ -13,13 +13,11 @@ import typer
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err
 from hf_syncmt.cli.printing import Warnings, print_translations, progress_bar
-from hf_syncmt.documents.base import Document
 from hf_syncmt.documents.job import Job, survey
-from hf_syncmt.documents.opening import format_named, open_document
-from hf_syncmt.documents.plain import PlainText
 from hf_syncmt.documents.streams import Texts, recognise, stream_lines
-from hf_syncmt.documents.tables import JsonLines, Table
 from hf_syncmt.documents.translator import Translator
+from hf_syncmt.formats.base import Document
+from hf_syncmt.formats.registry import format_named, open_document
 from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
 
@@ -140,7 +138,7 @@ def open_input(
     reader = format_named(kind)
     if spool:
         return spooled(lines, f"stdin.{kind}", spool)
-    if not issubclass(reader, PlainText | Table):
+    if not reader.streams:
         raise SyncMTError(f"{kind} gives one file per language; add --output DIR")
     return reader(Path("stdin"), lines)
 
@@ -153,9 +151,9 @@ def spooled(lines: Iterator[str], name: str, cleanup: ExitStack) -> Document:
 
 
 def check_destination(document: Document, output: Path | None, format_: Format) -> None:
-    if output is None and not isinstance(document, PlainText | Table):
+    if output is None and not document.streams:
         raise SyncMTError(f"{document.path} gives one file per language; add --output DIR")
-    if output and format_ is Format.jsonl and not isinstance(document, JsonLines):
+    if output and format_ is Format.jsonl and document.name != "jsonl":
         raise SyncMTError("--format is for what is printed; files under --output keep the input's format")
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_syncmt.corpus.naming import line_file_language, split_in, split_named
-from hf_syncmt.corpus.readers import catalogs, hub, memories, records, text
+from hf_syncmt.corpus.readers import catalogs, hub, records, text
 from hf_syncmt.corpus.readers.rows import Reading
 from hf_syncmt.corpus.store import is_prepared, read_manifest, split_files
 from hf_syncmt.formats.files import format_of, plain_name
@@ -22,8 +22,8 @@ from hf_syncmt.model.errors import SyncMTError
 
 Reader = Callable[[Path, Reading], Iterator[pa.Table]]
 LOCALISATION_READERS: dict[str, Reader] = {
-    ".tmx": memories.read_tmx,
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], memories.read_xliff),
+    ".tmx": catalogs.read_tmx,
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], catalogs.read_xliff),
     **dict.fromkeys([".po", ".mo", ".gmo"], catalogs.read_catalog),
 }
 READERS: dict[str, Reader] = {

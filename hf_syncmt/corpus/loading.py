@@ -104,5 +104,5 @@ def cache_folder() -> Path:
 def code_digest() -> str:
     """A release that reads files differently must not be served what an earlier one made of them."""
     package = Path(__file__).parents[1]
-    files = [*package.glob("corpus/**/*.py"), *package.glob("formats/*.py"), package / "text/languages.py"]
+    files = [*package.glob("corpus/**/*.py"), *package.glob("formats/*.py"), package / "languages.py"]
     return xxh3_64("".join(map(file_digest, sorted(files))).encode()).hexdigest()

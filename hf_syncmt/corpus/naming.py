@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from hf_syncmt.formats.files import plain_name
-from hf_syncmt.formats.tables import names_language
+from hf_syncmt.formats.header import names_language
 
 SPLIT_WORDS = {
     "train": re.compile(r"train(ing|set)?\d*"),

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from hf_syncmt.atomic import atomic_path
-from hf_syncmt.documents.base import Document, Translation, Unit, spelling_of
 from hf_syncmt.documents.ledger import Ledger
-from hf_syncmt.documents.opening import open_document, output_name
+from hf_syncmt.documents.opening import output_name
 from hf_syncmt.documents.output import Output, fingerprint, identified, open_earlier
 from hf_syncmt.documents.record import Record, open_record
-from hf_syncmt.documents.tables import Table, json_line
 from hf_syncmt.documents.translator import Notice, Request, Translator, distinct, windows
+from hf_syncmt.formats.base import Document, Translation, Unit, spelling_of
+from hf_syncmt.formats.json_lines import json_line
+from hf_syncmt.formats.registry import open_document
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries
 
@@ -108,7 +109,7 @@ class Job:
         return self.summary
 
     def open_outputs(self, record: Record, supplied: list[str]) -> list[Output]:
-        if isinstance(self.document, Table):
+        if self.document.multilingual:
             # Languages that are not asked for this time stay in the table, under its own spellings.
             path = self.folder / self.shared_name
             earlier = open_earlier(self.document, path)

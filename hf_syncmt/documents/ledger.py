@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from hf_syncmt.documents.base import Translation, Unit
 from hf_syncmt.documents.record import Record
+from hf_syncmt.formats.base import Translation, Unit
 
 
 class Ledger:

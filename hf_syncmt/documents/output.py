@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import TextIO
 
 from hf_syncmt.atomic import atomic_path
-from hf_syncmt.documents.base import Document, Translation, Unit, spelling_of
 from hf_syncmt.documents.ledger import Ledger
 from hf_syncmt.documents.record import Record, digest
-from hf_syncmt.documents.tables import Table
+from hf_syncmt.formats.base import Document, Translation, Unit, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 
 
@@ -76,7 +75,7 @@ class Output:
         earlier = open_earlier(self.document, self.path)
         if earlier is None:
             return
-        if isinstance(earlier, Table):
+        if earlier.multilingual:
             units = earlier.units()
         else:
             (language,) = self.ledgers

@@ -7,9 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from hf_syncmt.documents.base import Translation, Unit, pieces_of
-from hf_syncmt.documents.plain import PlainText
+from hf_syncmt.formats.base import Translation, Unit, pieces_of
 from hf_syncmt.formats.files import decode, split_lines
+from hf_syncmt.formats.plain import PlainText
 
 
 class Texts(PlainText):

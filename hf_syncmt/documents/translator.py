@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import regex
 
-from hf_syncmt.documents.base import Damaged, Document, Translation, Unit, spelling_of
 from hf_syncmt.documents.record import digest
-from hf_syncmt.documents.tables import Table
+from hf_syncmt.formats.base import Damaged, Document, Translation, Unit, spelling_of
+from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import Entries, read_glossary
+from hf_syncmt.text.glossary import Entries
 from hf_syncmt.text.placeholders import WORD_CHARACTER
 
 # Enough for the pipeline to fill its batches with sentences of like length, and little to lose to Ctrl-C.
@@ -81,7 +81,7 @@ class Translator:
             raise SyncMTError("this model reads several languages; name the source with --from")
         self.model_source = resolve_language(self.source, config.source_languages)
         self.glossary = read_glossary(glossary, self.source) if isinstance(glossary, str | Path) else glossary
-        headed = document.headed_languages() if isinstance(document, Table) else []
+        headed = document.languages()
         self.targets = distinct(
             tgt_lang or [code for code in headed if self.code(code)] or config.targets(self.model_source)
         )
@@ -112,7 +112,7 @@ class Translator:
         ]
         supplied = {code: each.value for code, each in unit.existing.items() if each.reviewed}
         # A table's filled cells say what the row means. In a catalog, a new one is no reason to redo work.
-        shared = digest(self.setup, terms, supplied if isinstance(self.document, Table) else None)
+        shared = digest(self.setup, terms, supplied if self.document.multilingual else None)
         return {language: shared + self.document.grammar(language) for language in self.targets}
 
     def run(self, requests: Sequence[Request]) -> None:

@@ -23,7 +23,8 @@ from hf_syncmt.evaluation.rows import (
     references_of,
 )
 from hf_syncmt.formats.files import format_of, plain_name, read_lines
-from hf_syncmt.formats.tables import csv_delimiter, csv_rows, json_rows, tsv_rows
+from hf_syncmt.formats.json_lines import json_rows
+from hf_syncmt.formats.tables import table_rows
 from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
 
@@ -147,10 +148,9 @@ def _read_table(
 
 
 def _table_rows(path: Path) -> list[dict[str, Any]]:
-    lines = list(read_lines(path))
     if format_of(path) == ".jsonl":
-        return [row for _, row in json_rows(lines, path)]
-    rows = tsv_rows(lines) if format_of(path) == ".tsv" else csv_rows(lines, path, csv_delimiter(lines[:50]))
+        return [row for _, row in json_rows(read_lines(path), path)]
+    rows = table_rows(path)
     _, header = next(rows, (0, []))
     return [dict(zip(map(str.strip, header), cells, strict=False)) for _, cells in rows]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from hf_syncmt.formats.tables import language_columns
+from hf_syncmt.formats.header import language_columns
 from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.errors import SyncMTError
 

@@ -1,1 +1,1 @@
-"""The file formats that corpora and documents have in common."""
+"""The file formats: one module for each, which documents, corpora and glossaries all read through."""

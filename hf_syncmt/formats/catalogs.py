@@ -24,8 +24,9 @@ class CatalogText(str):
 
 def parse_po(data: bytes, name: object) -> polib.POFile:
     """A PO or POT catalog. `name` is for errors."""
+    with suppress(UnicodeDecodeError):  # Catalogs get converted to UTF-8 and keep their old charset.
+        data = data if data.isascii() else data.decode("utf-8-sig").encode("utf-8-sig")
     encoding = "utf-8" if data.startswith(codecs.BOM_UTF8) else polib.detect_encoding(data)
-    refuse_mislabelled_utf8(data, encoding, name)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -54,14 +55,6 @@ def resolve_rare_escapes(text: str, encoding: str, name: object) -> str:
             raise SyncMTError(f"{name}: the bytes {escapes[0]} are not {encoding} text") from error
 
     return STRING_LINE.sub(lambda line: RARE_ESCAPES.sub(resolve, line[0]), text)
-
-
-def refuse_mislabelled_utf8(data: bytes, encoding: str, name: object) -> None:
-    """A catalog that was converted to UTF-8 and kept its old header would be read as gibberish."""
-    if codecs.lookup(encoding).name != "utf-8" and not data.isascii():
-        with suppress(UnicodeDecodeError):
-            data.decode("utf-8")
-            raise SyncMTError(f"{name} is UTF-8 but declares {encoding}; write charset=UTF-8 in its header")
 
 
 def parse_mo(data: bytes, name: object) -> polib.MOFile:

@@ -1,28 +1,27 @@
-"""Rows of TSV, CSV and JSON Lines. Every cell is text, and rows come with their line numbers."""
+"""TSV and CSV: a column for each language, whose empty cells are filled."""
 
+import codecs
 import csv
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, tee
+from pathlib import Path
+from typing import TextIO
 
-from hf_syncmt.languages import is_language
+from hf_syncmt.formats.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
+from hf_syncmt.formats.files import format_of, open_binary
+from hf_syncmt.formats.header import HEADER_ROWS, find_header, names_language, source_among
 from hf_syncmt.model.errors import SyncMTError
 
 # The csv module would end a row at a lone CR, so it is shown a surrogate, which no UTF-8 text holds.
 HIDDEN_CR = "\ud800"
 LONGEST_CELL = 1 << 24
-# ISO 639-3 has given most three-letter words to some language. In a header, these are just words.
-COLUMN_WORDS = re.compile(
-    r"(alt|app|col|doc|end|ext|hyp|ids|idx|key|len|loc|max|min|msg|new|num|old|out|pos|raw|ref|rev|row|seg"
-    r"|seq|set|sid|src|str|tag|tgt|trg|txt|uid|uri|url|utt|val|ver)|\w{3}[-_](id|no)|.*[-_][a-z]{5,}(?<!valencia)",
-    re.IGNORECASE,
-)
-
-
-def tsv_rows(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
-    """A TSV has no quoting: a quotation mark is text."""
-    return enumerate((line.split("\t") for line in lines), 1)
+KEY_HEADINGS = ("id", "key")
+FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+NUMBER = re.compile(r"[+-]?\d+([.,]\d+)*%?")
+Rows = Iterator[tuple[int, list[str]]]
 
 
 def csv_delimiter(first_lines: Sequence[str]) -> str:
@@ -53,35 +52,127 @@ def csv_rows(lines: Iterable[str], name: object, delimiter: str = ",") -> Iterat
         raise SyncMTError(f"{name}, line {number}: a quotation mark is out of place ({error})") from error
 
 
-def json_rows(lines: Iterable[str], name: object) -> Iterator[tuple[int, dict[str, Any]]]:
-    """The object on each line that is not blank."""
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line, strict=False)
-        except json.JSONDecodeError as error:
-            raise SyncMTError(f"{name}, line {number}: not JSON ({error.msg})") from error
-        if not isinstance(row, dict):
-            raise SyncMTError(f"{name}, line {number}: expected one JSON object on each line")
-        yield number, row
+def table_rows(path: Path) -> Rows:
+    """Stream the rows of a CSV or, by any other name, a TSV."""
+    return (Csv if format_of(path) == ".csv" else Tsv)(path).rows()
 
 
-def names_language(heading: str) -> bool:
-    """Whether a column's heading is a language code. `id` passes: see `language_columns`."""
-    heading = heading.strip()
-    return is_language(heading) and not COLUMN_WORDS.fullmatch(heading)
+class Table(Document):
+    bilingual = multilingual = streams = True
 
 
-def language_columns(header: Sequence[str], first_rows: Sequence[Sequence[Any]] = ()) -> dict[int, str]:
-    """The position and heading of each column that holds a language."""
-    columns = {index: heading.strip() for index, heading in enumerate(header) if names_language(heading)}
-    for index, heading in list(columns.items()):
-        if heading.lower() in ("id", "no") and len(columns) > 1:  # Indonesian and Norwegian, or row labels?
-            cells = [str(row[index]).strip() for row in first_rows if len(row) > index and row[index]]
-            leading = index == 0 and len(columns) > 2
-            if cells and all(
-                re.fullmatch(r"\S*" if leading else r"\S*(\d|\w[_.]\w)\S*", cell) for cell in cells
-            ):
-                del columns[index]
-    return columns
+def row_unit(number: int, source: str, key: str, cells: dict[str, str]) -> Unit:
+    existing = {code: Translation(cell, reviewed=True) for code, cell in cells.items() if cell.strip()}
+    return Unit(f"line {number}", source, pieces_of(source), key, existing)
+
+
+@dataclass
+class Header:
+    line: int
+    width: int
+    source: int
+    key: int | None
+    columns: dict[str, int]
+    """The languages beside the source."""
+
+
+class Tsv(Table):
+    name = "tsv"
+
+    def rows(self, peek: bool = False) -> Rows:
+        """Each row with its line number. A TSV has no quoting: a quotation mark is text."""
+        return enumerate((line.split("\t") for line in self.lines(peek)), 1)
+
+    def line(self, cells: list[str]) -> str:
+        return "\t".join(cells) + "\n"
+
+    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
+        return re.sub(r"[\t\r\n]", " ", pieces[0])
+
+    @cached_property
+    def header(self) -> Header:
+        """The first row that names the source language. A title may stand above it."""
+        rows = list(islice(self.rows(peek=True), HEADER_ROWS))
+        source = self.source_language
+        found = find_header([cells for _, cells in rows], lambda each: source_among(source, each.values()))
+        if not found:
+            raise SyncMTError(
+                f"{self.path} has no column headed {source!r}; "
+                "its first row must name the languages by their codes, and --from the source"
+                + ("; quoted cells or other delimiters need --input-format csv" if self.name == "tsv" else "")
+            )
+        (number, headings), languages = rows[found[0]], found[1]
+        below = [cells[0] for _, cells in rows[found[0] + 1 :] if cells]
+        if languages.get(0, "").lower() == "id" and not any(" " in cell for cell in below):
+            del languages[0]  # Row labels, not Indonesian.
+        columns = {heading: column for column, heading in languages.items()}
+        if len(columns) < len(languages):
+            raise SyncMTError(f"{self.path}, line {number}: two columns have the same language")
+        keys = [at for at, name in enumerate(headings) if name.strip().lower() in KEY_HEADINGS]
+        key = next((column for column in keys if column not in languages), None)
+        return Header(number, len(headings), columns.pop(source_among(source, columns) or ""), key, columns)
+
+    def languages(self) -> list[str]:
+        return list(self.header.columns)
+
+    def padded(self, number: int, cells: list[str]) -> list[str]:
+        width = self.header.width
+        if any(cell.strip() for cell in cells[width:]):
+            raise SyncMTError(f"{self.path}, line {number}: {len(cells)} cells, but the header has {width}")
+        return (cells + [""] * width)[:width]
+
+    def units_in(self, rows: Rows) -> Iterator[Unit]:
+        header = self.header
+        for number, cells in rows:
+            if number > header.line:
+                cells = self.padded(number, cells)
+                key = "" if header.key is None else cells[header.key]
+                languages = {code: cells[column] for code, column in header.columns.items()}
+                yield row_unit(number, cells[header.source], key, languages)
+
+    def units(self) -> Iterator[Unit]:
+        _ = self.header  # It peeks at the lines, so it must come before they are taken.
+        return self.units_in(self.rows())
+
+    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
+        header = self.header
+        added = [language for language in languages if not spelling_of(language, header.columns)]
+        columns = header.columns | {code: column for column, code in enumerate(added, header.width)}
+        rows, ahead = tee(self.rows())
+        results = translate(self.units_in(ahead))
+        for number, cells in rows:
+            if number == header.line:
+                cells = cells + added
+            elif number > header.line:
+                translations = next(results)
+                if cells not in ([], [""]):
+                    cells = self.padded(number, cells) + [""] * len(added)
+                    for language, translation in translations.items():
+                        cells[columns[spelling_of(language, columns) or language]] = translation.value
+            file.write(self.line(cells))
+
+
+class Csv(Tsv):
+    name = "csv"
+
+    def load(self) -> None:
+        self.delimiter = csv_delimiter(list(islice(self.lines(peek=True), HEADER_ROWS)))
+        if self.stream is None:
+            with open_binary(self.path) as file:  # Excel needs its mark back to read the output as UTF-8.
+                self.encoding = "utf-8-sig" if file.read(3) == codecs.BOM_UTF8 else "utf-8"
+
+    def rows(self, peek: bool = False) -> Rows:
+        return csv_rows(self.lines(peek), self.path, self.delimiter)
+
+    def line(self, cells: list[str]) -> str:
+        # The csv module would leave a lone CR unquoted, and a spreadsheet would start a row there.
+        special = {self.delimiter, '"', "\r", "\n"}
+        cells = [cell if special.isdisjoint(cell) else '"' + cell.replace('"', '""') + '"' for cell in cells]
+        return self.delimiter.join(cells) + "\n"
+
+    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
+        text = pieces[0].replace("\r\n", "\n")
+        return "'" + text if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
+        return [value[1:] if value.startswith("'") and FORMULA.match(value, 1) else value]

@@ -1,14 +1,10 @@
 """Glossaries: the term that each language must use for a source term."""
 
 from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
 from typing import NamedTuple
 
 import regex
 
-from hf_syncmt.formats.files import format_of, read_lines
-from hf_syncmt.formats.tables import csv_delimiter, csv_rows, names_language, tsv_rows
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role
@@ -114,41 +110,3 @@ def capitalise_term(translation: str, source: str, terms: list[Term]) -> str:
     if source[0].isupper() and translation.startswith(common):
         return translation[0].title() + translation[1:]
     return translation
-
-
-def read_glossary(path: str | PathLike[str], source: str) -> dict[str, dict[str, str]]:
-    """A table with a language code over each column; a first column of source terms needs none."""
-    path = Path(path)
-    if format_of(path) not in (".tsv", ".csv", ".txt"):
-        raise SyncMTError(f"{path}: a glossary is a .tsv or .csv table")
-    if not path.is_file():
-        raise SyncMTError(f"{path}: no such glossary file")
-    lines = list(read_lines(path))
-    numbered = (
-        csv_rows(lines, path, csv_delimiter(lines[:20])) if format_of(path) == ".csv" else tsv_rows(lines)
-    )
-    rows = [
-        (number, [cell.strip() for cell in cells]) for number, cells in numbered if "".join(cells).strip()
-    ]
-    rows = rows[1:] if lines and lines[0].startswith("sep=") else rows
-    header = rows[0][1] if rows else []
-    columns = {index: code for index, code in enumerate(header) if names_language(code)}
-    if not columns.keys() - {0}:
-        raise SyncMTError(f"{path}: a glossary's first line names its languages, such as en, de, fr")
-    own = matching_languages(source, tuple(columns.values()))
-    if not own and 0 in columns:
-        raise SyncMTError(f"{path} has no column for the source language, {source}")
-    origin = header.index(own[0]) if own else 0
-    columns.pop(origin, None)
-    entries: dict[str, dict[str, str]] = {}
-    for number, cells in rows[1:]:
-        cells += [""] * (len(header) - len(cells))
-        if not (cells[origin] or origin) or any(cells[len(header) :]):
-            raise SyncMTError(f"{path}, line {number}: expected a source term, then a cell per column")
-        if not (term := cells[origin]):
-            continue  # The table was made for another source, and this language has no word for the row.
-        terms = entries.setdefault(term, {})
-        for index, code in columns.items():
-            if cells[index] and terms.setdefault(code, cells[index]) != cells[index]:
-                raise SyncMTError(f"{path}, line {number}: {term!r} already has another term in {code}")
-    return entries

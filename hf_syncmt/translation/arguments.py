@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
 
+from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import Glossary, read_glossary
+from hf_syncmt.text.glossary import Glossary
 
 # Of one text. There is no limit on the number of texts.
 MAX_CHARACTERS = 1_000_000

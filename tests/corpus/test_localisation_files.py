@@ -24,6 +24,8 @@ XLIFF_1 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2" version="1.2">
 XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" version="2.0" srcLang="en" trgLang="de">
 <file><unit><segment><source>One <pc>cat</pc>.</source><target>Eine <pc>Katze</pc><ph/>.</target></segment>
 <ignorable><source> </source></ignorable>
+<segment state="translated" subState="syncmt:needs-review"><source>Ours.</source>
+<target>Uns.</target></segment>
 <segment state="initial"><source>Two.</source><target>Two.</target></segment></unit></file></xliff>"""
 
 

@@ -5,7 +5,7 @@ import polib
 import pytest
 from babel.messages.plurals import PLURALS
 
-from hf_syncmt.documents.plurals import usual_rule
+from hf_syncmt.formats.plurals import usual_rule
 from hf_syncmt.model.errors import SyncMTError
 
 NINE = "de,es,fr,ja,nl,pt_BR,ro,ru,zh_CN"

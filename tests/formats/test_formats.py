@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from hf_syncmt.formats.catalogs import parse_mo, parse_po
 from hf_syncmt.formats.files import read_lines, split_lines
-from hf_syncmt.formats.tables import csv_delimiter, csv_rows, json_rows, language_columns
+from hf_syncmt.formats.header import language_columns
+from hf_syncmt.formats.json_lines import json_rows
+from hf_syncmt.formats.tables import csv_delimiter, csv_rows
 from hf_syncmt.formats.xml import parse_xml, stream_elements
 from hf_syncmt.model.errors import SyncMTError
 
@@ -156,5 +158,4 @@ def test_a_broken_catalog_is_named(parse, data):
 
 def test_utf8_under_an_old_header_is_not_read_as_gibberish():
     text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\nmsgid "Yes"\nmsgstr "Да"\n'
-    with pytest.raises(SyncMTError, match="is UTF-8 but declares CP1251"):
-        parse_po(text.encode(), "t")
+    assert parse_po(text.encode(), "t")[0].msgstr == "Да"

@@ -1,7 +1,8 @@
 import pytest
 
+from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import Glossary, Term, capitalise_term, missed_terms, read_glossary
+from hf_syncmt.text.glossary import Glossary, Term, capitalise_term, missed_terms
 from hf_syncmt.text.sentences import Passage
 
 GLOSSARY = Glossary(

@@ -17,11 +17,11 @@ from hf_syncmt.corpus.readers.rows import (
     tables_of,
 )
 from hf_syncmt.formats.files import open_binary, read_lines
-from hf_syncmt.formats.tables import json_rows, language_columns, names_language
+from hf_syncmt.formats.header import FIRST_ROWS, language_columns, names_language
+from hf_syncmt.formats.json_lines import json_rows
 from hf_syncmt.model.errors import SyncMTError
 
 NESTED = ("translation", "translations")
-SAMPLE_ROWS = 100
 NO_LANGUAGES = (
     "has no 'translation' field and no two fields named after languages (it has {}); "
     "name them, as in --columns source=en,target=de"
@@ -38,7 +38,7 @@ def read_json_lines(path: Path, reading: Reading) -> Iterator[pa.Table]:
 def record_rows(
     records: Iterator[tuple[int, dict[str, Any]]], path: Path, reading: Reading
 ) -> Iterator[dict[str, str]]:
-    sample = list(islice(records, SAMPLE_ROWS))
+    sample = list(islice(records, FIRST_ROWS))
     fields = list(dict.fromkeys(key for _, record in sample for key in record))
     headings = reading.headings
     flat = language_fields(fields, [record for _, record in sample], headings)
@@ -120,7 +120,7 @@ def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: Reading
             fields = [part.name for part in column.type]
             batch = pa.record_batch(column.flatten(), names=fields)
         elif not fields:
-            fields = language_fields(batch.schema.names, batch[:SAMPLE_ROWS].to_pylist(), reading.headings)
+            fields = language_fields(batch.schema.names, batch[:FIRST_ROWS].to_pylist(), reading.headings)
             if len(fields) < 2:
                 raise SyncMTError(f"{path} {NO_LANGUAGES.format(', '.join(batch.schema.names))}")
             reading.ignore_columns((name for name in batch.schema.names if name not in fields), path.name)

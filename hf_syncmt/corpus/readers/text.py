@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -9,11 +10,11 @@ import pyarrow as pa
 
 from hf_syncmt.corpus.readers.rows import Reading, batches, distinct_languages
 from hf_syncmt.formats.files import format_of, read_lines
-from hf_syncmt.formats.tables import csv_delimiter, csv_rows, language_columns, tsv_rows
+from hf_syncmt.formats.header import FIRST_ROWS, find_header
+from hf_syncmt.formats.tables import table_rows
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
 
-SAMPLE_ROWS = 100
 AS_CSV = "a TSV has tabs and no quoting, so name the file .csv if it is one"
 GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text)?", re.IGNORECASE)
 
@@ -29,11 +30,11 @@ def read_aligned_lines(files: list[tuple[str, Path]], reading: Reading) -> Itera
 
 def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
     rows = filled_rows(path, reading)
-    sample = list(islice(rows, SAMPLE_ROWS))
+    sample = list(islice(rows, FIRST_ROWS))
     if not sample:
         return
     first_rows = [cells for _, cells in sample]
-    header_index, columns = find_header(first_rows, path, reading)
+    header_index, columns = table_columns(first_rows, path, reading)
     if header_index is None:
         header, start = None, 0
         width = max(len(first_rows[0]), len(reading.columns))
@@ -49,13 +50,7 @@ def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
 
 
 def filled_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
-    lines = read_lines(path)
-    if format_of(path) == ".csv":
-        sample = list(islice(lines, SAMPLE_ROWS))
-        rows = csv_rows(chain(sample, lines), path, csv_delimiter(sample))
-    else:
-        rows = tsv_rows(lines)
-    for number, cells in rows:
+    for number, cells in table_rows(path):
         if any(map(str.strip, cells)):
             yield number, cells
         else:
@@ -80,16 +75,16 @@ def fitted_rows(
             yield cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
 
-def find_header(rows: list[list[str]], path: Path, reading: Reading) -> tuple[int | None, dict[int, str]]:
+def table_columns(rows: list[list[str]], path: Path, reading: Reading) -> tuple[int | None, dict[int, str]]:
     """Which of the first rows is the header, if any is, and the language at each position."""
-    widths = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
-    for index, cells in enumerate(rows[:10]):
-        if max(widths[:index], default=0) >= widths[index] > 1:
-            continue  # A title is narrower than the header below it.
-        columns = header_languages(cells, rows[index + 1 :], reading)
-        if len(columns) > 1:
-            return index, columns
-    if format_of(path) != ".csv" and is_csv_header("\t".join(rows[0]), reading):
+    fits = partial(is_header, reading)
+    if found := find_header(rows, fits, reading.headings):
+        widths = [sum(bool(cell.strip()) for cell in cells) for cells in rows[: found[0] + 1]]
+        if max(widths[:-1], default=0) < widths[-1]:  # A title is narrower than the header below it.
+            return found
+    cells = re.split(r"[,;\t]", "\t".join(rows[0]).replace('"', ""))
+    found = find_header([cells], fits, reading.headings)
+    if format_of(path) != ".csv" and found and len(found[1]) == len(cells):
         raise SyncMTError(f"{path} has the header of a CSV; {AS_CSV}")
     if len(reading.positions) < 2:
         raise SyncMTError(
@@ -102,20 +97,10 @@ def find_header(rows: list[list[str]], path: Path, reading: Reading) -> tuple[in
     return (0 if generic else None), reading.positions
 
 
-def is_csv_header(line: str, reading: Reading) -> bool:
-    cells = re.split(r"[,;\t]", line.replace('"', ""))
-    return len(header_languages(cells, [], reading)) == len(cells) > 1
-
-
-def header_languages(cells: list[str], rows_below: list[list[str]], reading: Reading) -> dict[int, str]:
-    """Empty unless the row is a header. `Yes`, `Ja`, `no` and `nee` are all language codes, so take care."""
-    columns = language_columns(cells, rows_below)
-    headings = reading.headings
-    if named := {
-        index: headings[cell.strip()] for index, cell in enumerate(cells) if cell.strip() in headings
-    }:
-        return dict(sorted((columns | named).items()))
-    codes = tuple(columns.values())
-    if any(matching_languages(code, codes) for code in ["en", *reading.positions.values()]):
-        return columns
-    return {} if reading.positions or any(code.isalpha() and code.istitle() for code in codes) else columns
+def is_header(reading: Reading, columns: dict[int, str]) -> bool:
+    """`Yes`, `Ja`, `no` and `nee` are all language codes, so take care."""
+    codes, expected = tuple(columns.values()), ["en", *reading.positions.values(), *reading.headings.values()]
+    return len(codes) > 1 and (
+        any(matching_languages(code, codes) for code in expected)
+        or not (reading.positions or any(code.isalpha() and code.istitle() for code in codes))
+    )

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TextIO
 
-from hf_syncmt.documents.base import Damaged, Document, Translate, Unit, pieces_of
-from hf_syncmt.documents.icu import parse_message
+from hf_syncmt.formats.base import Damaged, Document, Translate, Unit, pieces_of
 from hf_syncmt.formats.files import read_text
+from hf_syncmt.formats.icu import parse_message
 from hf_syncmt.model.errors import SyncMTError
 
 TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]')
@@ -45,6 +45,8 @@ def quoted(text: str) -> str:
 
 
 class Locale(Document):
+    name = "json"
+
     def load(self) -> None:
         self.text = read_text(self.path).replace("\r\n", "\n")
         try:

@@ -2,7 +2,7 @@
 
 import re
 
-from hf_syncmt.documents.base import Damaged
+from hf_syncmt.formats.base import Damaged
 
 PRINTF = r"%%|%(?:\([^()]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]*)?[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)?"
 BRACES = r"\{\{|\}\}|\{[^{}]*\}|[{}]"

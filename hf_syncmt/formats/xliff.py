@@ -1,15 +1,24 @@
 """XLIFF 1.x and 2: which segments to translate, and their review states."""
 
 import copy
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from lxml import etree
 
-from hf_syncmt.documents.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
-from hf_syncmt.documents.xliff_content import Element, content_of, fill, inherited, to_inline, to_value
+from hf_syncmt.formats.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
 from hf_syncmt.formats.files import read_bytes
+from hf_syncmt.formats.xliff_content import (
+    Element,
+    content_of,
+    fill,
+    inherited,
+    plain_text,
+    to_inline,
+    to_value,
+)
 from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, local_name, parse_xml
 from hf_syncmt.languages import canonical_language
 from hf_syncmt.model.errors import SyncMTError
@@ -25,8 +34,8 @@ SEGMENT_MARKS = {1: ("approved",), 2: ("state", "subState")}
 
 
 class Xliff(Document):
-    bilingual = True
-    marks_review = True
+    name = "xliff"
+    bilingual = marks_review = True
 
     def load(self) -> None:
         self.tree = parse_xml(read_bytes(self.path), self.path)
@@ -78,6 +87,20 @@ class Xliff(Document):
             if target is not None and (found := self.read_target(segment, target, unit.source)):
                 unit.existing[target.get(XML_LANG) or inherited(target, self.language_attribute)] = found
             yield unit
+
+    def languages_of(self, unit: Unit) -> tuple[str, str]:
+        segment = self.segments[unit.index]
+        source = self.source_language or self.source_of(segment).get(XML_LANG, "")
+        return source, next(iter(unit.existing), "") or inherited(segment, self.language_attribute)
+
+    def pairs(self, unit: Unit, value: str) -> list[tuple[str, str]]:
+        segment = self.segments[unit.index]
+        if not unit.pieces or segment.get("restype") == "x-gettext-domain-header":
+            return []
+        source, target = (plain_text(fill(etree.Element("text"), each)) for each in (unit.source, value))
+        if inherited(self.source_of(segment), XML_SPACE) != "preserve":  # The file's indentation.
+            source, target = (re.sub(r"[ \t\r]*\n\s*", " ", each).strip(" ") for each in (source, target))
+        return [(source, target)]
 
     def read_target(self, segment: Element, target: Element, source: str) -> Translation | None:
         marks = {name: value for name, value in target.items() if name != XML_LANG}

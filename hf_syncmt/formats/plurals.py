@@ -22,6 +22,8 @@ class PluralRule:
     """The form that is used for one, unless it is the only form."""
     only_one: bool
     """Whether that form is used for nothing else. Russian also uses it for 21, and French for 0."""
+    plural: int
+    """The form that is used for five. In Arabic it is not the last."""
 
 
 @lru_cache(maxsize=256)
@@ -37,7 +39,7 @@ def parse_rule(header: str) -> PluralRule | None:
     count = int(match[1])
     if not all(0 <= form < count for form in forms):
         return None
-    return PluralRule(header, count, forms[1] if count > 1 else None, forms.count(forms[1]) == 1)
+    return PluralRule(header, count, forms[1] if count > 1 else None, forms.count(forms[1]) == 1, forms[5])
 
 
 def usual_rule(language: str) -> PluralRule:

@@ -57,6 +57,12 @@ Translate = Callable[[Iterable[Unit]], Iterator[dict[str, Translation]]]
 class Document(ABC):
     """A user's file. An earlier output is read with the same class as its input."""
 
+    name: ClassVar[str]
+    """What `--input-format` calls the format."""
+    multilingual: ClassVar[bool] = False
+    """Whether all languages share one file."""
+    streams: ClassVar[bool] = False
+    """Whether it is read a line at a time, and so can come from a pipe."""
     bilingual: ClassVar[bool] = False
     """Whether an output holds the sources too. If not, its units' `source` is really the translation."""
     positional: ClassVar[bool] = False
@@ -67,6 +73,8 @@ class Document(ABC):
     source_language: str = ""
     language: str = ""
     """The language that the file declares its translations to be in."""
+    obsolete = 0
+    """How many entries the file keeps only for reference."""
     encoding = "utf-8"
     """That of the output."""
 
@@ -94,6 +102,18 @@ class Document(ABC):
     @abstractmethod
     def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
         """Write the document in `languages`, of which only a table takes more than one."""
+
+    def languages(self) -> list[str]:
+        """The languages, beside the source, that the file asks for by having a column for them."""
+        return []
+
+    def languages_of(self, unit: Unit) -> tuple[str, str]:
+        """The source and target languages that the file declares for a unit. Either may be empty."""
+        return self.source_language, self.language
+
+    def pairs(self, unit: Unit, value: str) -> list[tuple[str, str]]:
+        """A unit and its translation as aligned plain texts, or none if it is not for translation."""
+        return [(unit.source, value)]
 
     def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
         """The value that the translated pieces make. May raise `Damaged`."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TextIO
 
-from hf_syncmt.documents.base import Damaged, Document, Translate, Unit, pieces_of
-from hf_syncmt.documents.inline import Code, Inline
+from hf_syncmt.formats.base import Damaged, Document, Translate, Unit, pieces_of
+from hf_syncmt.formats.inline import Code, Inline
 from hf_syncmt.model.errors import SyncMTError
 
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-->")
@@ -63,6 +63,7 @@ def wrap(text: str, line_count: int) -> str:
 
 
 class SubRip(Document):
+    name = "srt"
     positional = True
 
     def load(self) -> None:
@@ -121,6 +122,8 @@ class SubRip(Document):
 
 
 class WebVTT(SubRip):
+    name = "vtt"
+
     def is_text(self, line: str, following: str) -> bool:
         """A blank line ends the text. Notes and the next cue's id come after one."""
         return not self.rest

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hf_syncmt.documents.base import Damaged
-from hf_syncmt.documents.inline import Code, Inline
+from hf_syncmt.formats.base import Damaged
+from hf_syncmt.formats.inline import Code, Inline
 
 TYPED_ARGUMENT = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|selectordinal|select|number|date|time)\s*[,}]")
 CHOICE = re.compile(r"\{\s*[\w.]+\s*,\s*(plural|selectordinal|select)\s*,")

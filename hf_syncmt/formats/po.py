@@ -3,21 +3,22 @@
 import copy
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TextIO
 
 import polib
 
-from hf_syncmt.documents.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
-from hf_syncmt.documents.directives import BRACES, PRINTF, check_directives, directives
-from hf_syncmt.documents.plurals import PluralRule, parse_rule, usual_rule
-from hf_syncmt.formats.catalogs import parse_po
-from hf_syncmt.formats.files import read_bytes
+from hf_syncmt.formats.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
+from hf_syncmt.formats.catalogs import parse_mo, parse_po
+from hf_syncmt.formats.directives import BRACES, PRINTF, check_directives, directives
+from hf_syncmt.formats.files import format_of, read_bytes
+from hf_syncmt.formats.plurals import PluralRule, parse_rule, usual_rule
 from hf_syncmt.languages import canonical_language, is_language
 from hf_syncmt.model.errors import SyncMTError
 
 FORM_BREAK = "\0"  # As in a compiled catalog.
+# Messages whose "translation" is the translator's name and address.
+CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
 
 
 def with_outer_newlines(source: str, translation: str) -> str:
@@ -35,14 +36,12 @@ def forms_of(entry: polib.POEntry) -> list[str]:
 
 
 class Catalog(Document):
-    bilingual = True
-    marks_review = True
+    name = "po"
+    bilingual = marks_review = True
 
     def load(self) -> None:
-        data = read_bytes(self.path)
-        with suppress(UnicodeDecodeError):  # Catalogs get converted to UTF-8 and keep their old charset.
-            data = data.decode("utf-8-sig").encode("utf-8-sig")  # A byte order mark overrules the header.
-        self.catalog = parse_po(data, self.path)
+        parse = parse_mo if format_of(self.path) in (".mo", ".gmo") else parse_po
+        self.catalog = parse(read_bytes(self.path), self.path)
         self.language = self.catalog.metadata.get("Language", "").strip()
         source = self.catalog.metadata.get("X-Source-Language", "").strip()
         self.source_language = source if is_language(source) else ""
@@ -53,16 +52,31 @@ class Catalog(Document):
                     f"{self.path}, line {entry.linenum}: {entry.msgid!r} is defined twice; run msguniq on it"
                 )
         self.active = list(self.entries.values())
+        self.obsolete = len(self.catalog) - len(self.active)
 
     def units(self) -> Iterator[Unit]:
         for index, entry in enumerate(self.active):
             sources = [entry.msgid, *filter(None, [entry.msgid_plural])]
             pieces = sources if pieces_of(entry.msgid) else []
             key = "" if entry.msgctxt is None else entry.msgctxt + "\x04"
-            unit = Unit(f"line {entry.linenum or 1}", FORM_BREAK.join(sources), pieces, key, index=index)
+            unit = Unit(
+                f"line {getattr(entry, 'linenum', 0) or 1}",
+                FORM_BREAK.join(sources),
+                pieces,
+                key,
+                index=index,
+            )
             if any(forms := forms_of(entry)):
-                unit.existing[self.language] = Translation(FORM_BREAK.join(forms), reviewed=not entry.fuzzy)
+                reviewed = "fuzzy" not in entry.flags
+                unit.existing[self.language] = Translation(FORM_BREAK.join(forms), reviewed=reviewed)
             yield unit
+
+    def pairs(self, unit: Unit, value: str) -> list[tuple[str, str]]:
+        sources, forms = unit.source.split(FORM_BREAK), dict(enumerate(value.split(FORM_BREAK)))
+        if len(sources) == 1:
+            return [] if unit.source in CREDITS else [(unit.source, value)]
+        rule = parse_rule(self.catalog.metadata.get("Plural-Forms", "")) or usual_rule("en")
+        return [(sources[0], forms.get(rule.singular or 0, "")), (sources[1], forms.get(rule.plural, ""))]
 
     def catalogs_in(self, language: str) -> list["Catalog"]:
         """Those that hold people's work in `language`: the earlier output, then the input."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from hf_syncmt.documents.base import Damaged
+from hf_syncmt.formats.base import Damaged
 
 TOKENS = {"open": "<{}>", "close": "</{}>", "alone": "<{}/>", "value": "{{{}}}"}
 

@@ -7,14 +7,17 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from hf_syncmt.documents.base import Damaged
-from hf_syncmt.documents.inline import Code, Inline
+from hf_syncmt.formats.base import Damaged
+from hf_syncmt.formats.inline import Code, Inline
 from hf_syncmt.formats.xml import XML_SPACE, local_name
 
 Element: TypeAlias = etree._Element
 WRAPPERS = ("g", "mrk", "pc")
 STARTS = ("bpt", "bx", "sc", "sm")
 ENDS = ("ept", "ex", "ec", "em")
+# These hold the original document's formatting codes. The other inline elements wrap text.
+CODES = {"it", "ph", "ut", "x", *STARTS, *ENDS}
+GAP = "\0"  # Stands for a code until the spaces around it are settled. No XML text holds it.
 INDENT = re.compile(r"[ \t]*\n\s*[ \t]")
 
 
@@ -88,3 +91,24 @@ def fill(element: Element, value: str) -> Element:
     element.text = holder.text
     element.extend(holder)
     return element
+
+
+def plain_text(element: Element | None) -> str:
+    """The words of a segment, without its formatting codes or the double spaces that they would leave."""
+    text = "" if element is None else "".join(words(element))
+    if GAP in text:
+        text = re.sub(r"^\0[\0 ]*|[\0 ]*\0$", "", text)
+        text = re.sub(r"[\0 ]*\0[\0 ]*", lambda gap: " " if " " in gap[0] else "", text)
+    return text
+
+
+def words(element: Element) -> Iterator[str]:
+    yield element.text or ""
+    for child in element:
+        name = local_name(child)
+        if name in CODES:
+            breaks_line = {child.get("ctype"), child.get("type"), child.get("subType")} & {"lb", "xlf:lb"}
+            yield f"{GAP} {GAP}" if breaks_line or (child.text or "").startswith("<br") else GAP
+        else:
+            yield from words(child)
+        yield child.tail or ""

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from hf_syncmt.documents.base import Document, Translate, Unit, pieces_of
+from hf_syncmt.formats.base import Document, Translate, Unit, pieces_of
 
 
 class PlainText(Document):
-    positional = True
+    name = "txt"
+    positional = streams = True
 
     def units(self) -> Iterator[Unit]:
         for number, line in enumerate(self.lines(), 1):
