@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 
 from hf_syncmt.cli.console import out
-from hf_syncmt.convert.saving import save_converted
-from hf_syncmt.hub.metadata import is_non_commercial, model_license
 
 
 def convert(
@@ -30,6 +28,9 @@ def convert(
     ] = False,
 ) -> None:
     """Convert a pretrained translation model into one that writes all its languages in one search."""
+    from hf_syncmt.convert.saving import save_converted
+    from hf_syncmt.hub.metadata import is_non_commercial, model_license
+
     codes = languages.replace(",", " ").split() if languages else None
     record = save_converted(model, output, codes, data or (), overwrite)
     terms = model_license(record)

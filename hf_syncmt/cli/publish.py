@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from hf_syncmt.cli.console import out
-from hf_syncmt.hub.publishing import publish_folder
 
 
 def publish(
@@ -15,8 +14,10 @@ def publish(
     public: Annotated[bool, typer.Option("--public", help="Let anyone download it.")] = False,
 ) -> None:
     """Upload a model's weights, tokenizer, code and card to the Hub, privately unless asked otherwise."""
+    from hf_syncmt.hub.publishing import publish_folder
+
     result = publish_folder(folder, repo_id, public=public)
     visibility = "private" if result.private else "public"
     out.print(f"Published {len(result.files)} files to {result.url} ({visibility}).", soft_wrap=True)
     if public and result.private:
-        out.print("The repository was already private and stays so; its settings on the Hub can change that.")
+        out.print("The repository was already private. To make it public, change its settings on the Hub.")

@@ -1,1 +1,1 @@
-"""Pretrained translation models as models of ours."""
+"""Converts pretrained translation models of other families into hf-syncmt models."""

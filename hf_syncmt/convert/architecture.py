@@ -1,4 +1,4 @@
-"""Each family's settings and weights under our names."""
+"""Maps each family's config fields and weight names to those of hf-syncmt."""
 
 import re
 from typing import Any
@@ -87,7 +87,7 @@ def _t5_settings(config: Any) -> dict[str, Any]:
 
 
 def rename_weights(weights: Weights, model_type: str) -> Weights:
-    """Empties `weights` as it goes, so that a fused matrix takes the place of its parts in memory."""
+    """Return `weights` under our names. It is emptied on the way, so that no matrix is held twice."""
     rules = [*(T5_NAMES.items() if model_type == "t5" else []), *BART_NAMES.items()]
     parts: dict[str, list[str]] = {}
     for renamed, name in sorted((_rename(name, rules), name) for name in weights):
@@ -112,7 +112,7 @@ def _rename(name: str, rules: list[tuple[str, str]]) -> str:
 
 
 def _store_tables_once(weights: Weights) -> Weights:
-    """The values tell which tables are tied. T5's config says that they are, even when they are not."""
+    """Compares the embedding tables, because T5's config calls them tied even when they are not."""
     weights.pop("shared.weight", None)
     source, target = (weights.pop(f"{stack}.embed_tokens.weight") for stack in ("encoder", "decoder"))
     weights["embedding.weight"] = source
@@ -126,7 +126,7 @@ def _store_tables_once(weights: Weights) -> Weights:
 
 
 def table_settings(weights: Weights) -> dict[str, Any]:
-    """The fields of `SyncMTConfig` that follow from the tables among our `weights`."""
+    """The fields of `SyncMTConfig` that follow from the embedding tables in `weights`."""
     target = weights.get("target_embedding.weight")
     return {
         "vocab_size": len(weights["embedding.weight"]),

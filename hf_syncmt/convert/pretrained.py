@@ -1,4 +1,4 @@
-"""From a pretrained model of another family to our model and tokenizer, in memory."""
+"""Converts a pretrained model and its tokenizer in memory."""
 
 import os
 import warnings
@@ -6,16 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
-from transformers import (
-    AutoConfig,
-    AutoModelForSeq2SeqLM,
-    AutoTokenizer,
-    GenerationConfig,
-)
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 from hf_syncmt.convert.architecture import FAMILIES, Weights, network_settings, rename_weights, table_settings
-from hf_syncmt.convert.lexicon import read_lexicon, translation_tasks
-from hf_syncmt.convert.trimming import Texts, Trim, trim_lexicon
+from hf_syncmt.convert.tokenizer_spec import read_tokenizer_spec, translation_tasks
+from hf_syncmt.convert.trimming import KeptIds, Texts, trim_vocabulary
 from hf_syncmt.model.checkpoint import load_whole, read_model_type
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError, first_line
@@ -30,53 +25,57 @@ BEAM_SETTINGS = ("length_penalty", "early_stopping")
 def convert_pretrained(
     name: str | os.PathLike[str], languages: Sequence[str] | None = None, texts: Texts | None = None
 ) -> tuple[SyncMTForConditionalGeneration, SyncMTTokenizer]:
-    """Convert an M2M100, NLLB, mBART-50, Marian or T5 model, from a folder or the Hub, to fp32.
+    """Convert an M2M100, NLLB, mBART-50, Marian or T5 model.
 
     Args:
+        name: A folder or a Hub id.
         languages: The source and target languages to keep. The vocabulary shrinks to their scripts.
         texts: Sample text for some of `languages`, which shrinks it further, to the pieces in use.
+
+    Returns:
+        The model, in fp32 and in evaluation mode, and its tokenizer.
     """
     name = str(name)
     if texts and not languages:
-        raise SyncMTError("Trimming to sample texts needs the languages to keep.")
-    # All that can be refused is refused before the weights download.
+        raise SyncMTError("To trim the vocabulary to sample texts, also name the languages to keep.")
+    # Everything is checked before the weights are downloaded.
     base = read_config(name)
-    lexicon = read_lexicon(name, base, _load_tokenizer(name))
+    spec = read_tokenizer_spec(name, base, _load_tokenizer(name))
     start = getattr(base, "decoder_start_token_id", None)
     token_ids = {
         "pad_token_id": base.pad_token_id,
         "eos_token_id": base.eos_token_id,
         "decoder_start_token_id": base.pad_token_id if start is None else start,
     }
-    trim = None
+    kept = None
     if languages:
-        lexicon, trim = trim_lexicon(lexicon, languages, texts or {}, list(token_ids.values()))
-        token_ids = {role: trim.target.index(index) for role, index in token_ids.items()}
+        spec, kept = trim_vocabulary(spec, languages, texts or {}, list(token_ids.values()))
+        token_ids = {role: kept.target.index(index) for role, index in token_ids.items()}
 
     weights, search = _load_weights(name, base)
-    if trim:
-        trim.cut(weights)
+    if kept:
+        kept.apply(weights)
     config = SyncMTConfig(
         name_or_path=name,
         fusion="none",
-        languages=lexicon.tags,
-        tag_position=lexicon.tag_position,
-        directions=lexicon.directions,
+        languages=spec.tags,
+        tag_position=spec.tag_position,
+        directions=spec.directions,
         **token_ids | network_settings(base) | table_settings(weights),
     )
     model = SyncMTForConditionalGeneration.from_weights(config, weights)
-    model.generation_config = _generation_config(search, config, trim)
-    return model, lexicon.tokenizer(config)
+    model.generation_config = _generation_config(search, config, kept)
+    return model, spec.tokenizer(config)
 
 
 def read_config(name: str) -> Any:
     """Transformers' config of the model `name`, if it is of a family that can be converted."""
     model_type = read_model_type(name)
     if model_type == SyncMTConfig.model_type:
-        raise SyncMTError(f"{name} is an hf-syncmt model already.")
+        raise SyncMTError(f"{name} is already an hf-syncmt model, so it needs no conversion.")
     if model_type not in FAMILIES:
         raise SyncMTError(
-            f"{name} is a {model_type} model, which cannot be converted; these can: "
+            f"{name} is a {model_type} model, which cannot be converted. The supported families are "
             f"{', '.join(FAMILIES.values())}."
         )
     return AutoConfig.from_pretrained(name)
@@ -108,12 +107,14 @@ def _load_weights(name: str, base: Any) -> tuple[Weights, dict[str, Any]]:
     return rename_weights(weights, base.model_type), search
 
 
-def _generation_config(search: dict[str, Any], config: SyncMTConfig, trim: Trim | None) -> GenerationConfig:
+def _generation_config(
+    search: dict[str, Any], config: SyncMTConfig, kept: KeptIds | None
+) -> GenerationConfig:
     names = SEARCH_SETTINGS + (BEAM_SETTINGS if (search.get("num_beams") or 1) > 1 else ())
     banned = [ids[0] for ids in search.get("bad_words_ids") or [] if len(ids) == 1]
     banned += search.get("suppress_tokens") or []
-    if trim:
-        banned = [trim.target.index(index) for index in banned if index in trim.target]
+    if kept:
+        banned = [kept.target.index(index) for index in banned if index in kept.target]
     return GenerationConfig(
         **{name: search.get(name) for name in names},
         suppress_tokens=banned or None,

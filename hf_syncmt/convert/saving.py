@@ -34,7 +34,18 @@ def save_converted(
     data: Sequence[str | Path] = (),
     overwrite: bool = False,
 ) -> RunRecord:
-    """Convert the model `name` into the folder `output`. `data` is a corpus to trim the vocabulary to."""
+    """Convert a pretrained model and save it with its card, as `syncmt convert` does.
+
+    Args:
+        name: A folder or a Hub id.
+        output: A new or empty folder, which is written completely or not at all.
+        languages: The source and target languages to keep; by default all, or those of `data`.
+        data: A corpus. Only the vocabulary that it uses is kept.
+        overwrite: Whether to replace an earlier conversion in `output`.
+
+    Returns:
+        The record that the card was written from.
+    """
     output = Path(output).expanduser().resolve()
     _check_output(output, overwrite)
     base = read_config(str(name))
@@ -58,22 +69,22 @@ def save_converted(
 
 def _check_output(output: Path, overwrite: bool) -> None:
     if output.is_file():
-        raise SyncMTError(f"{output} is a file; name a folder to write.")
+        raise SyncMTError(f"{output} is a file, but the output must be a folder.")
     names = {path.name for path in output.glob("*")}
     if not names:
         return
     if RECORD_NAME not in names or (record := RunRecord.load(output)).steps or not record.base:
-        raise SyncMTError(f"{output} is not empty and holds no converted model; name another folder.")
+        raise SyncMTError(f"{output} is not empty and holds no converted model. Choose another folder.")
     code = {path.name for path in Path(checkpoint.__file__).parent.glob("*.py")}
     if others := [name for name in names - code if not CHECKPOINT_FILE.fullmatch(name)]:
-        raise SyncMTError(f"{output} holds {min(others)}, which is not part of a model; name another folder.")
+        raise SyncMTError(f"{output} holds other files, such as {min(others)}. Choose another folder.")
     if not overwrite:
-        raise SyncMTError(f"{output} holds a converted model; give --overwrite to replace it.")
+        raise SyncMTError(f"{output} already holds a converted model. Pass --overwrite to replace it.")
 
 
 @contextmanager
 def _replacing(output: Path, overwrite: bool) -> Iterator[Path]:
-    """An earlier conversion steps aside only once the new one is whole, and comes back on a failure."""
+    """Yield a draft folder. An earlier conversion is removed only once the draft has replaced it."""
     earlier = output.with_name(f".replaced-{uuid.uuid4().hex}")
     try:
         with atomic_path(output) as draft:
@@ -89,7 +100,7 @@ def _replacing(output: Path, overwrite: bool) -> Iterator[Path]:
 
 
 @dataclass
-class _Column:
+class _CorpusColumn:
     """One language of a corpus, read afresh from disk by each pass."""
 
     splits: list["Dataset"]
@@ -102,12 +113,12 @@ class _Column:
 
 
 def read_texts(data: Sequence[str | Path], languages: Sequence[str] | None) -> Texts:
-    """A corpus as sample texts to trim a vocabulary to."""
+    """Return each language's texts in the corpus `data`, which must have one of `languages`."""
     from hf_syncmt.corpus.loading import load_corpus
 
     corpus = load_corpus(data)
     if languages and not any(matching_languages(code, tuple(corpus.languages)) for code in languages):
-        raise SyncMTError(f"The data has none of these languages; it has {', '.join(corpus.languages)}.")
+        raise SyncMTError(f"The data has none of these languages. It has {', '.join(corpus.languages)}.")
     # Trimming to the test split as well would flatter the scores on it.
     splits = [rows for split, rows in corpus.splits.items() if split != "test"] or [*corpus.splits.values()]
-    return {code: _Column(splits, code) for code in corpus.languages}
+    return {code: _CorpusColumn(splits, code) for code in corpus.languages}

@@ -8,7 +8,7 @@ import regex
 from langcodes.data_dicts import LIKELY_SUBTAGS
 
 from hf_syncmt.convert.architecture import Weights
-from hf_syncmt.convert.lexicon import Lexicon
+from hf_syncmt.convert.tokenizer_spec import TokenizerSpec
 from hf_syncmt.convert.vocabulary import Vocabulary
 from hf_syncmt.languages import matching_languages, parse, resolve_language, script_of
 from hf_syncmt.model.errors import SyncMTError
@@ -19,91 +19,89 @@ Texts = Mapping[str, Iterable[str | None]]
 # The writing systems that are not one script of Unicode.
 UNICODE_SCRIPTS = {"Jpan": "Hani Hira Kana", "Kore": "Hang Hani", "Hans": "Hani", "Hant": "Hani"}
 # Characters stay, so that no text gains an unknown token. So do bytes, and the stand-ins for placeholders.
-ATOM = regex.compile(r".|<0x[0-9A-F]{2}>|▁[A-Z]", regex.DOTALL)
+ALWAYS_KEPT = regex.compile(r".|<0x[0-9A-F]{2}>|▁[A-Z]", regex.DOTALL)
 # A corpus misses words, and any language quotes names in Latin letters: this share of such pieces stays.
-COMMONEST = 0.1
+COMMON_SHARE = 0.1
 
 
 @dataclass
-class Trim:
+class KeptIds:
     """The original ids that stay on each side; a piece's new id is its place in the list."""
 
     source: list[int]
     target: list[int]
 
-    def cut(self, weights: Weights) -> None:
+    def apply(self, weights: Weights) -> None:
         weights["embedding.weight"] = weights["embedding.weight"][self.source]
         for name in weights.keys() & {"target_embedding.weight", "lm_head.weight", "logits_bias"}:
             weights[name] = weights[name][self.target]
 
 
-def trim_lexicon(
-    lexicon: Lexicon, languages: Sequence[str], texts: Texts, reserved: Iterable[int]
-) -> tuple[Lexicon, Trim]:
-    """`reserved` are the target ids that the search needs, such as EOS."""
-    lexicon = _keep_languages(lexicon, languages)
-    source, target = lexicon.sides
-    source_ids = _needed(source, list(lexicon.directions or lexicon.tags), texts)
-    source_ids |= {source.pieces.index(token) for token in lexicon.source_tags.values()}
+def trim_vocabulary(
+    spec: TokenizerSpec, languages: Sequence[str], texts: Texts, reserved: Iterable[int]
+) -> tuple[TokenizerSpec, KeptIds]:
+    """Return `spec` with only `languages`, and the ids kept. `reserved` target ids, such as EOS, stay."""
+    spec = _keep_languages(spec, languages)
+    source, target = spec.sides
+    source_ids = _needed_ids(source, list(spec.directions or spec.tags), texts)
+    source_ids |= {source.pieces.index(token) for token in spec.source_tags.values()}
     special = {target.pieces[index] for index in reserved}
     source_ids |= {index for index, piece in enumerate(source.pieces) if piece in special}
     target_ids = set(reserved)
-    if lexicon.target or lexicon.directions:
-        target_ids |= _needed(target, list(lexicon.tags), texts)
-    tag_ids = {index for tag in lexicon.tags.values() for index in tag}
-    (source_ids if lexicon.tag_position == "source" else target_ids).update(tag_ids)
+    if spec.target or spec.directions:
+        target_ids |= _needed_ids(target, list(spec.tags), texts)
+    tag_ids = {index for tag in spec.tags.values() for index in tag}
+    (source_ids if spec.tag_position == "source" else target_ids).update(tag_ids)
     if source.pieces == target.pieces:
         source_ids = target_ids = source_ids | target_ids
-    trim = Trim(sorted(source_ids), sorted(target_ids))
-    order = trim.source if lexicon.tag_position == "source" else trim.target
+    kept = KeptIds(sorted(source_ids), sorted(target_ids))
+    order = kept.source if spec.tag_position == "source" else kept.target
     return replace(
-        lexicon,
-        source=source.only(trim.source),
-        target=lexicon.target and target.only(trim.target),
-        tags={code: [order.index(index) for index in tag] for code, tag in lexicon.tags.items()},
-    ), trim
+        spec,
+        source=source.only(kept.source),
+        target=spec.target and target.only(kept.target),
+        tags={code: [order.index(index) for index in tag] for code, tag in spec.tags.items()},
+    ), kept
 
 
-def _keep_languages(lexicon: Lexicon, languages: Sequence[str]) -> Lexicon:
+def _keep_languages(spec: TokenizerSpec, languages: Sequence[str]) -> TokenizerSpec:
     def named(choices: Iterable[str]) -> list[str]:
         codes = tuple(choices)
         return sorted(
             {resolve_language(code, codes) for code in languages if matching_languages(code, codes)}
         )
 
-    sources = tuple(lexicon.directions or lexicon.tags)
+    sources = tuple(spec.directions or spec.tags)
     for code in languages:
         if not matching_languages(code, sources):
-            resolve_language(code, sorted({*sources, *lexicon.tags}))  # Its error lists the choices.
-    targets = named(lexicon.tags)
-    if not targets or (lexicon.directions is None and len(targets) < 2):
+            resolve_language(code, sorted({*sources, *spec.tags}))  # Its error lists the choices.
+    targets = named(spec.tags)
+    if not targets or (spec.directions is None and len(targets) < 2):
         raise SyncMTError(
-            f"{', '.join(languages)} leaves nothing to translate: name the source and the target languages."
+            f"{', '.join(languages)} alone leaves nothing to translate. Name the source and target languages."
         )
     directions = None
-    if lexicon.directions is not None:
+    if spec.directions is not None:
         directions = {
-            source: [code for code in lexicon.directions[source] if code in targets]
+            source: [code for code in spec.directions[source] if code in targets]
             for source in named(sources) or sources
         }
     return replace(
-        lexicon,
-        tags={code: lexicon.tags[code] for code in targets},
+        spec,
+        tags={code: spec.tags[code] for code in targets},
         directions=directions,
-        source_tags={
-            code: tag for code, tag in lexicon.source_tags.items() if code in (directions or targets)
-        },
+        source_tags={code: tag for code, tag in spec.source_tags.items() if code in (directions or targets)},
     )
 
 
-def _needed(vocabulary: Vocabulary, languages: list[str], texts: Texts) -> set[int]:
+def _needed_ids(vocabulary: Vocabulary, languages: list[str], texts: Texts) -> set[int]:
     """What the languages' texts use; for a language without text, everything in its script."""
     pieces = vocabulary.pieces
-    needed = {index for index, piece in enumerate(pieces) if ATOM.fullmatch(piece)}
+    needed = {index for index, piece in enumerate(pieces) if ALWAYS_KEPT.fullmatch(piece)}
     needed |= {pieces.index(token) for token in [vocabulary.unknown, *(t.content for t in vocabulary.added)]}
     # SentencePiece numbers its pieces from the commonest to the rarest.
     familiar = _in_scripts(vocabulary, [*languages, "en"])
-    needed.update(familiar[: int(len(familiar) * COMMONEST)])
+    needed.update(familiar[: int(len(familiar) * COMMON_SHARE)])
     unseen = set(languages)
     backend = vocabulary.backend() if texts else None
     for code, column in texts.items():
@@ -114,7 +112,7 @@ def _needed(vocabulary: Vocabulary, languages: list[str], texts: Texts) -> set[i
                 needed.update(*(encoding.ids for encoding in backend.encode_batch_fast(batch)))
     if unseen:
         needed.update(_in_scripts(vocabulary, unseen))
-    return _with_parts(vocabulary, needed)
+    return _with_merge_parts(vocabulary, needed)
 
 
 def _in_scripts(vocabulary: Vocabulary, languages: Iterable[str]) -> list[int]:
@@ -131,7 +129,7 @@ def _in_scripts(vocabulary: Vocabulary, languages: Iterable[str]) -> list[int]:
     return [index for index in ordinary if not foreign.search(vocabulary.pieces[index])]
 
 
-def _with_parts(vocabulary: Vocabulary, needed: set[int]) -> set[int]:
+def _with_merge_parts(vocabulary: Vocabulary, needed: set[int]) -> set[int]:
     """Byte-pair encoding reaches a piece only through the pieces that it is merged from."""
     kept = {vocabulary.pieces[index] for index in needed}
     for left, right in sorted(vocabulary.merges, key=lambda pair: -len(pair[0] + pair[1])):

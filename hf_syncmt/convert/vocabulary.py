@@ -12,19 +12,21 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 
 # The score, per character, of a piece that only the other side's SentencePiece model has. Such a piece must
 # decode, but is chosen only for characters that this side cannot spell.
-FOREIGN = -1e4
+OTHER_SIDE_SCORE = -1e4
 LETTER_EDGE = re.compile(r"(?<=[^\W_])(?=[\W_])")
 
 
 @dataclass
 class Vocabulary:
+    """The pieces of a subword model, and the rules that cut text into them."""
+
     pieces: list[str]  # By id.
     scores: dict[str, float] | None  # For a unigram model.
     merges: list[tuple[str, str]]  # For byte-pair encoding, first to last.
     unknown: str
     special: set[str]
     added: list[AddedToken]  # Words that a fine-tuner added, which are matched before anything else.
-    stages: Tokenizer  # Holds the normaliser, pre-tokenizer and decoder.
+    text_steps: Tokenizer  # Holds the normaliser, pre-tokenizer and decoder.
     byte_fallback: bool = False
 
     @classmethod
@@ -32,9 +34,9 @@ class Vocabulary:
         model = json.loads(backend.to_str())["model"]
         added = backend.get_added_tokens_decoder().values()
         pieces, gaps = _by_id(backend.get_vocab())
-        stages = Tokenizer(models.BPE())
+        text_steps = Tokenizer(models.BPE())
         for stage in ("normalizer", "pre_tokenizer", "decoder"):
-            setattr(stages, stage, getattr(backend, stage))
+            setattr(text_steps, stage, getattr(backend, stage))
         return cls(
             pieces,
             scores=dict(model["vocab"]) if model["type"] == "Unigram" else None,
@@ -42,7 +44,7 @@ class Vocabulary:
             unknown=unknown,
             special={unknown, *gaps, *(token.content for token in added if token.special)},
             added=[token for token in added if not token.special],
-            stages=stages,
+            text_steps=text_steps,
             byte_fallback=model["byte_fallback"],
         )
 
@@ -55,14 +57,23 @@ class Vocabulary:
         pieces, gaps = _by_id(ids)
         scores = {piece.piece: piece.score for piece in proto.pieces if piece.piece in ids}
         vocabulary = cls(
-            pieces, None, [], unknown, {unknown, *gaps}, [], _stages(proto), proto.trainer_spec.byte_fallback
+            pieces,
+            None,
+            [],
+            unknown,
+            {unknown, *gaps},
+            [],
+            _text_steps(proto),
+            proto.trainer_spec.byte_fallback,
         )
         if proto.trainer_spec.model_type == TrainerSpec.BPE:
             return replace(vocabulary, merges=_merges(scores))
-        return replace(vocabulary, scores={piece: FOREIGN * len(piece) + 1 for piece in pieces} | scores)
+        return replace(
+            vocabulary, scores={piece: OTHER_SIDE_SCORE * len(piece) + 1 for piece in pieces} | scores
+        )
 
     def only(self, ids: Sequence[int]) -> Self:
-        """With just these pieces, numbered in this order."""
+        """Return a copy with only the pieces `ids`, renumbered in that order."""
         pieces = [self.pieces[index] for index in ids]
         kept = set(pieces)
         return replace(
@@ -75,8 +86,10 @@ class Vocabulary:
 
     def backend(self) -> Tokenizer:
         backend = Tokenizer(self._model())
-        backend.normalizer, backend.decoder = self.stages.normalizer, self.stages.decoder
-        backend.pre_tokenizer = pre_tokenizers.Sequence([self.stages.pre_tokenizer, _guard(self.special)])
+        backend.normalizer, backend.decoder = self.text_steps.normalizer, self.text_steps.decoder
+        backend.pre_tokenizer = pre_tokenizers.Sequence(
+            [self.text_steps.pre_tokenizer, _special_token_splitter(self.special)]
+        )
         backend.add_special_tokens([piece for piece in self.pieces if piece in self.special])
         backend.add_tokens([token for token in self.added if token.content not in self.special])
         backend.encode_special_tokens = True
@@ -109,7 +122,7 @@ def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:
     ]
 
 
-def _stages(proto: Any) -> Tokenizer:
+def _text_steps(proto: Any) -> Tokenizer:
     rules = proto.normalizer_spec
     steps: list[normalizers.Normalizer] = []
     if "nfkc" in rules.name:  # `tokenizers` applies the table to no more than a letter and one accent.
@@ -119,14 +132,14 @@ def _stages(proto: Any) -> Tokenizer:
     if rules.remove_extra_whitespaces:
         steps.append(normalizers.Replace(Regex(r"\A +| +\z|(?<= ) +"), ""))
     scheme = "always" if rules.add_dummy_prefix else "never"
-    stages = Tokenizer(models.BPE())
-    stages.normalizer = normalizers.Sequence(steps)
-    stages.pre_tokenizer = pre_tokenizers.Metaspace("▁", scheme, proto.trainer_spec.split_by_whitespace)
-    stages.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace("▁", scheme)])
-    return stages
+    text_steps = Tokenizer(models.BPE())
+    text_steps.normalizer = normalizers.Sequence(steps)
+    text_steps.pre_tokenizer = pre_tokenizers.Metaspace("▁", scheme, proto.trainer_spec.split_by_whitespace)
+    text_steps.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace("▁", scheme)])
+    return text_steps
 
 
-def _guard(special: Iterable[str]) -> pre_tokenizers.PreTokenizer:
+def _special_token_splitter(special: Iterable[str]) -> pre_tokenizers.PreTokenizer:
     """Cuts text that spells a special token in two, or the subword model would find it among its pieces.
 
     The cut follows the first run of letters, as in `</s|>`, where SentencePiece would cut anyway.

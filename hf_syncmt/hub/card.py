@@ -1,4 +1,4 @@
-"""The model card, written from the run's record and from nothing else."""
+"""Renders a model card from a run record."""
 
 import json
 import re
@@ -40,7 +40,7 @@ translate({text}, src_lang={source}, tgt_lang={targets})
 
 
 def write_card(folder: str | Path, record: RunRecord) -> None:
-    """Save `record` in `folder`, with the README.md that follows from it."""
+    """Save `record` in the model's `folder`, and replace the README.md there with the card made from it."""
     record.save(folder)
     card = render_card(RunRecord.load(folder))  # As saved, it holds no path of this machine.
     with atomic_path(Path(folder, CARD_NAME)) as draft:
@@ -48,6 +48,7 @@ def write_card(folder: str | Path, record: RunRecord) -> None:
 
 
 def render_card(record: RunRecord) -> ModelCard:
+    """Return the card for `record`. Sections with nothing to say are left out."""
     sections = {
         "Languages": _languages(record),
         "Usage": _usage(record),

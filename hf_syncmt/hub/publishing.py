@@ -31,7 +31,7 @@ TERMS = [name + suffix for name in ("LICENSE", "LICENCE", "NOTICE") for suffix i
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishResult:
     url: str
     private: bool
     files: list[str]
@@ -44,22 +44,33 @@ def publish_folder(
     public: bool = False,
     token: str | None = None,
     message: str = MESSAGE,
-) -> Published:
-    """Upload in one commit. A new repository is private unless `public`; an old one keeps its setting."""
+) -> PublishResult:
+    """Upload a saved model in one commit, as `syncmt publish` does.
+
+    Args:
+        folder: A model saved by hf-syncmt. Only the files that load it, its card and its licence are sent.
+        repo_id: The repository, such as `your-name/your-model`. It is created if it does not exist.
+        public: Make a new repository public, or allow writing to one that is.
+        token: A Hub token; by default, the one from `hf auth login` or `HF_TOKEN`.
+        message: The commit message.
+
+    Returns:
+        The repository's URL and visibility, and the names of the files sent.
+    """
     folder = Path(folder)
     names, card = model_files(folder), _card(folder)
     try:
         validate_repo_id(repo_id)
     except HFValidationError as error:
-        raise SyncMTError(f"{repo_id!r} is not a repository id such as your-name/your-model") from error
+        raise SyncMTError(f"{repo_id!r} is not a repository id such as your-name/your-model.") from error
     if not (token or get_token()):
-        raise SyncMTError("publishing needs a token: run `hf auth login`, or set HF_TOKEN")
+        raise SyncMTError("Publishing needs a token. Run `hf auth login`, or set HF_TOKEN.")
 
     api = HfApi(token=token)
     url = api.create_repo(repo_id, private=not public, exist_ok=True)
     existing = api.model_info(url.repo_id)
     if not (existing.private or public):
-        raise SyncMTError(f"{url.repo_id} exists and is public; ask for that with --public or private=False")
+        raise SyncMTError(f"{url.repo_id} is public. To upload to it, pass --public or private=False.")
     # Transformers prefers a single file to shards, so an earlier upload's weights could be the ones loaded.
     stale = [
         f.rfilename for f in existing.siblings or [] if _is_weights(f.rfilename) and f.rfilename not in names
@@ -70,7 +81,7 @@ def publish_folder(
         CommitOperationAdd(CARD_NAME, card.replace(MODEL_PLACEHOLDER.encode(), url.repo_id.encode())),
     ]
     api.create_commit(url.repo_id, operations, commit_message=message)
-    return Published(str(url), bool(existing.private), [*names, CARD_NAME])
+    return PublishResult(str(url), bool(existing.private), [*names, CARD_NAME])
 
 
 def push_model(
@@ -81,7 +92,7 @@ def push_model(
     private: bool | None = True,
     token: str | None = None,
     commit_message: str = MESSAGE,
-) -> Published:
+) -> PublishResult:
     """Publish a model in memory. The tokenizer defaults to that of the checkpoint it was loaded from."""
     origin = model.name_or_path
     if tokenizer is None:
@@ -89,9 +100,7 @@ def push_model(
             not origin
             or type(model.config).get_config_dict(origin)[0].get("model_type") != model.config.model_type
         ):
-            raise SyncMTError(
-                "this model was not loaded from a checkpoint of hf-syncmt, so pass its tokenizer"
-            )
+            raise SyncMTError("This model was not loaded from an hf-syncmt folder, so pass its tokenizer.")
         tokenizer = SyncMTTokenizer.from_pretrained(origin)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -116,7 +125,7 @@ def model_files(folder: Path) -> list[str]:
     _require(folder, REQUIRED)
     config = _read_json(folder / "config.json")
     if config.get("model_type") != SyncMTConfig.model_type or "auto_map" not in config:
-        raise SyncMTError(f"{folder} is not a model saved by hf-syncmt; `syncmt convert` makes one")
+        raise SyncMTError(f"{folder} is not an hf-syncmt model. Convert it with `syncmt convert` first.")
     weights = [WEIGHTS]
     if not (folder / WEIGHTS).is_file() and (folder / WEIGHTS_INDEX).is_file():
         weights = [
@@ -161,11 +170,11 @@ def _is_weights(name: str) -> bool:
 
 def _require(folder: Path, names: Iterable[str]) -> None:
     if missing := [name for name in names if not (folder / name).is_file()]:
-        raise SyncMTError(f"{folder} is not a whole model: it lacks {', '.join(missing)}")
+        raise SyncMTError(f"{folder} is not a complete model: it lacks {', '.join(missing)}.")
 
 
 def _read_json(path: Path) -> dict:
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:
-        raise SyncMTError(f"{path} is not JSON: {error}") from error
+        raise SyncMTError(f"{path} is not valid JSON: {error}") from error

@@ -1,4 +1,4 @@
-"""What a training run or a conversion knows about the model that it made, kept in the model's folder."""
+"""`run_record.json`: the facts about a trained or converted model that its card is made from."""
 
 import json
 import re
@@ -73,6 +73,7 @@ class RunRecord:
 
     @classmethod
     def for_model(cls, model: Any, name: str, **fields: Any) -> Self:
+        """Return the record of `model`, called `name` on its card. `fields` are as for `for_config`."""
         return cls.for_config(model.config, name, **{"parameters": model.num_parameters(), **fields})
 
     @classmethod
@@ -91,6 +92,7 @@ class RunRecord:
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
+        """Read the record in a model's `folder`."""
         path = Path(folder, RECORD_NAME)
         try:
             fields = json.loads(path.read_bytes())
@@ -98,15 +100,16 @@ class RunRecord:
                 return cls._from_fields(fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise SyncMTError(f"{path} is not a valid run record: {error}") from error
-        raise SyncMTError(f"{path} has format version {version}; upgrade hf-syncmt to read it")
+        raise SyncMTError(f"{path} has format version {version}, so you must upgrade hf-syncmt to read it.")
 
     def save(self, folder: str | Path) -> None:
+        """Write the record into `folder`, with absolute paths cut to their last part."""
         fields = {"format_version": FORMAT_VERSION, **without_paths(asdict(self))}
         with atomic_path(Path(folder, RECORD_NAME)) as draft:
             draft.write_text(json.dumps(fields, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
 
     def origins(self) -> list[Origin]:
-        """Everything whose terms bear on this model."""
+        """Return every corpus and base model whose licence applies to this model."""
         return [*self.data, *([self.base] if self.base else []), *self.inherited]
 
     @classmethod
@@ -151,7 +154,7 @@ def without_paths(value: Any) -> Any:
 
 
 def model_file(model: str | Path, name: str) -> Path | None:
-    """A file of a model that is in a folder or on the Hub, if it can be had."""
+    """A file of a model that is in a folder or on the Hub, or None if it is not available."""
     if Path(model).is_dir():
         return path if (path := Path(model, name)).is_file() else None
     try:
@@ -164,6 +167,6 @@ def _card_license(card: Path) -> str | None:
     try:
         metadata = metadata_load(card) or {}
     except (YAMLError, ValueError) as error:
-        raise SyncMTError(f"cannot read the licence in {card}: {error}") from error
+        raise SyncMTError(f"The licence in {card} cannot be read: {error}") from error
     terms = metadata.get("license_name") or metadata.get("license")
     return ", ".join(terms) if isinstance(terms, list) else terms

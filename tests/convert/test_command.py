@@ -83,7 +83,7 @@ def drop_the_tokenizer(folder):
 @pytest.mark.parametrize(
     ("family", "damage", "message"),
     [
-        ("t5", make_bert, "is a bert model, which cannot be converted; these can: M2M100"),
+        ("t5", make_bert, "is a bert model, which cannot be converted. The supported families are M2M100"),
         ("t5", lambda folder: edit(folder / "config.json", task_specific_params=None), "neither <2xx>"),
         ("t5", lambda folder: (folder / "config.json").write_text("{"), "is damaged"),
         ("t5", drop_a_weight, "lacks 1 weights"),

@@ -1,4 +1,4 @@
-"""The text side of a pretrained model: its vocabularies, its languages, and how it is told which is meant."""
+"""Reads a pretrained model's vocabularies, languages and language tags from its tokenizer."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -18,11 +18,13 @@ CODE = r"[a-z]{2,3}(?:[_-]\w+)*"
 
 
 @dataclass
-class Lexicon:
+class TokenizerSpec:
+    """What a `SyncMTTokenizer` and the language fields of a `SyncMTConfig` are built from."""
+
     source: Vocabulary
     tags: dict[str, list[int]]  # For each target language.
     tag_position: str
-    target: Vocabulary | None = None  # If targets are cut differently.
+    target: Vocabulary | None = None  # If targets have a vocabulary of their own.
     directions: dict[str, list[str]] | None = None
     source_tags: dict[str, str] = field(default_factory=dict)
 
@@ -43,55 +45,55 @@ class Lexicon:
         )
 
 
-def read_lexicon(name: str, config: Any, tokenizer: Any) -> Lexicon:
-    """From Transformers' own config and tokenizer of the model `name`."""
+def read_tokenizer_spec(name: str, config: Any, tokenizer: Any) -> TokenizerSpec:
+    """Describe the model `name`, given Transformers' own config and tokenizer for it."""
     if isinstance(tokenizer, MarianTokenizer):
-        lexicon = _marian(name, tokenizer)
+        spec = _marian(name, tokenizer)
     elif isinstance(tokenizer, M2M100Tokenizer):
-        lexicon = _m2m100(tokenizer)
+        spec = _m2m100(tokenizer)
     elif config.model_type == "t5":
-        lexicon = _t5(name, config, tokenizer)
+        spec = _t5(name, config, tokenizer)
     else:
-        lexicon = _nllb_or_mbart(name, tokenizer)
-    for side in lexicon.sides:
+        spec = _nllb_or_mbart(name, tokenizer)
+    for side in spec.sides:
         side.special |= set(tokenizer.all_special_tokens) & set(side.pieces)
-    return lexicon
+    return spec
 
 
-def _m2m100(tokenizer: Any) -> Lexicon:
+def _m2m100(tokenizer: Any) -> TokenizerSpec:
     ids = tokenizer.get_vocab() | tokenizer.lang_token_to_id
     vocabulary = _sentencepiece(tokenizer, tokenizer.sp_model, ids)
     return _tagged_on_both_sides(vocabulary, tokenizer.lang_code_to_token, tokenizer.eos_token_id)
 
 
-def _nllb_or_mbart(name: str, tokenizer: Any) -> Lexicon:
+def _nllb_or_mbart(name: str, tokenizer: Any) -> TokenizerSpec:
     pattern = r"([a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})"
     tokens = _language_tokens(pattern, tokenizer.get_vocab())
     if tokenizer.convert_ids_to_tokens(tokenizer("a")["input_ids"][0]) not in tokens:
         raise SyncMTError(
-            f"{name} cannot be converted: its {type(tokenizer).__name__} does not start a source with "
-            "its language, as those of NLLB and mBART-50 do."
+            f"{name} cannot be converted: its tokenizer does not start the source text with a language "
+            "tag, as the tokenizers of NLLB and mBART-50 do."
         )
     vocabulary = Vocabulary.from_backend(tokenizer.backend_tokenizer, tokenizer.unk_token)
-    lexicon = _tagged_on_both_sides(vocabulary, tokens, tokenizer.eos_token_id)
+    spec = _tagged_on_both_sides(vocabulary, tokens, tokenizer.eos_token_id)
     # Nothing but its name tells that an mBART-50 was trained only from or only into English.
     others = sorted(tokens.keys() - {"en_XX"})
     if "mbart-large-50-one-to-many" in name:
-        return replace(lexicon, directions={"en_XX": others})
+        return replace(spec, directions={"en_XX": others})
     if "mbart-large-50-many-to-one" in name:
         directions = {code: ["en_XX"] for code in others}
-        return replace(lexicon, tags={"en_XX": lexicon.tags["en_XX"]}, directions=directions)
-    return lexicon
+        return replace(spec, tags={"en_XX": spec.tags["en_XX"]}, directions=directions)
+    return spec
 
 
-def _tagged_on_both_sides(vocabulary: Vocabulary, tokens: dict[str, str], eos: int) -> Lexicon:
+def _tagged_on_both_sides(vocabulary: Vocabulary, tokens: dict[str, str], eos: int) -> TokenizerSpec:
     vocabulary.special |= set(tokens.values())
     ids = {piece: index for index, piece in enumerate(vocabulary.pieces)}
     tags = {code: [eos, ids[token]] for code, token in tokens.items()}
-    return Lexicon(vocabulary, tags, "decoder", source_tags=dict(tokens))
+    return TokenizerSpec(vocabulary, tags, "decoder", source_tags=dict(tokens))
 
 
-def _t5(name: str, config: Any, tokenizer: Any) -> Lexicon:
+def _t5(name: str, config: Any, tokenizer: Any) -> TokenizerSpec:
     vocabulary = Vocabulary.from_backend(tokenizer.backend_tokenizer, tokenizer.unk_token)
     vocabulary.special |= {piece for piece in vocabulary.pieces if re.fullmatch(r"<2[\w-]+>", piece)}
     prefixes = _language_tokens(f"<2({CODE})>", vocabulary.pieces)
@@ -100,13 +102,13 @@ def _t5(name: str, config: Any, tokenizer: Any) -> Lexicon:
         tasks = translation_tasks(config)
         if len({source for source, _ in tasks}) != 1:
             raise SyncMTError(
-                f"{name} cannot be converted: it has neither <2xx> language tags nor, in its "
-                "task_specific_params, translation prefixes from one source language."
+                f"{name} cannot be converted: it has neither <2xx> language tags nor translation prefixes "
+                "for a single source language in the task_specific_params of its config.json."
             )
         prefixes = {target: task["prefix"] for (_, target), task in tasks.items()}
         directions = {source: sorted(prefixes) for source, _ in tasks}
     tags = {code: tokenizer.encode(text.strip(), add_special_tokens=False) for code, text in prefixes.items()}
-    return Lexicon(vocabulary, tags, "source", directions=directions)
+    return TokenizerSpec(vocabulary, tags, "source", directions=directions)
 
 
 def translation_tasks(config: Any) -> dict[tuple[str, str], dict[str, Any]]:
@@ -118,7 +120,7 @@ def translation_tasks(config: Any) -> dict[tuple[str, str], dict[str, Any]]:
     }
 
 
-def _marian(name: str, tokenizer: Any) -> Lexicon:
+def _marian(name: str, tokenizer: Any) -> TokenizerSpec:
     ids = tokenizer.get_vocab()
     source = _sentencepiece(tokenizer, tokenizer.spm_source, ids)
     target = _sentencepiece(
@@ -129,7 +131,7 @@ def _marian(name: str, tokenizer: Any) -> Lexicon:
     target.special |= set(tokens.values()) & set(target.pieces)
     if not tokenizer.source_lang or not (tokens or tokenizer.target_lang):
         raise SyncMTError(
-            f"{name} names no languages: set source_lang and target_lang in tokenizer_config.json."
+            f"{name} does not name its languages. Set source_lang and target_lang in tokenizer_config.json."
         )
     tags = {code: [ids[token]] for code, token in tokens.items()} or {tokenizer.target_lang: []}
     sources = tokenizer.source_lang.split("+")
@@ -138,7 +140,7 @@ def _marian(name: str, tokenizer: Any) -> Lexicon:
         only_target = None if tokens else parse(tokenizer.target_lang)
         known = [only_target, *map(parse, sources)]
         sources += [code for code in _card_languages(name) if parse(code) not in known]
-    return Lexicon(source, tags, "source", target, {code: sorted(tags) for code in sources})
+    return TokenizerSpec(source, tags, "source", target, {code: sorted(tags) for code in sources})
 
 
 def _card_languages(name: str) -> list[str]:
