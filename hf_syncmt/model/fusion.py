@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .adapters import weight_of
 from .attention import SelfAttention, Store, join_heads, split_heads
 from .configuration import SyncMTConfig
 from .masks import AttentionMasks, as_bias
@@ -61,14 +62,14 @@ class AttentionFusion(SelfAttention):
 
     def probe(self, own: Tensor) -> Tensor:
         """The vector whose dot product with a pair is that pair's logit, but for a shared constant."""
-        back = [self.fusion_k.weight, self.out_proj.weight]
+        back = [weight_of(self.fusion_k), weight_of(self.out_proj)]
         offset = self.fusion_q(self.out_proj(own.new_zeros(1, self.width))) @ back[0] @ back[1]
-        product = chain(own, [self.out_proj.weight.T, self.fusion_q.weight.T, *back])
+        product = chain(own, [back[1].T, weight_of(self.fusion_q).T, *back])
         return (product + offset) * self.fusion_scale
 
     def project(self, read: Tensor) -> Tensor:
         offset = self.fusion_v(self.out_proj(read.new_zeros(1, self.width)))
-        return chain(read, [self.out_proj.weight.T, self.fusion_v.weight.T]) + offset
+        return chain(read, [weight_of(self.out_proj).T, weight_of(self.fusion_v).T]) + offset
 
     def mix(self, hidden: Tensor, query: Tensor, key: Tensor, value: Tensor, masks: AttentionMasks) -> Tensor:
         assert masks.partners is not None
