@@ -69,6 +69,39 @@ def is_unspaced(code: str) -> bool:
     return script_of(code) in UNSPACED_SCRIPTS
 
 
+@lru_cache(maxsize=4096)
+def same_language(first: str, second: str) -> bool:
+    """Whether two codes spell one language, so that a text in one is in the other: `de-DE` and `de`.
+
+    A region counts unless it is the usual one, so `de-CH` is not `de`, nor is `pt_BR` `pt`.
+    """
+    steps = distance(first, second)
+    return steps is not None and (steps <= 1 or _variety(first) == _variety(second))
+
+
+def _variety(code: str) -> tuple[object, ...]:
+    tag = parse(code)
+    assert tag is not None
+    # CLDR takes a bare "pt" for Brazil's, but catalogs use it for Portugal's.
+    territory = tag.territory or ("PT" if tag.language == "pt" else tag.maximize().territory)
+    return territory, tag.variants, tag.private
+
+
+def spelling_of(language: str, spellings: Iterable[str]) -> str | None:
+    """The closest of `spellings` that is the same language as `language`, if any is."""
+    same = [spelling for spelling in spellings if same_language(language, spelling)]
+    return min(same, key=lambda spelling: (distance(language, spelling), spelling), default=None)
+
+
+def distinct_languages(codes: Iterable[str]) -> list[str]:
+    """The first spelling of each language."""
+    kept: list[str] = []
+    for code in codes:
+        if not spelling_of(code, kept):
+            kept.append(code)
+    return kept
+
+
 def resolve_language(code: str, choices: Iterable[str]) -> str:
     """The one of `choices` that `code` means. If there is none, or several, the error lists them."""
     choices = tuple(choices)
@@ -93,6 +126,7 @@ def matching_languages(code: str, choices: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(choice for choice, steps in distances.items() if steps == nearest)
 
 
+@lru_cache(maxsize=4096)
 def distance(code: str, choice: str) -> int | None:
     """How far `choice` is from what was asked for; None if it would be a different language."""
     if code.strip().lower().replace("-", "_") == choice.lower().replace("-", "_"):

@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-import torch
 import typer
 
-from hf_syncmt.loading import load_pipeline
-from hf_syncmt.translation.pipeline import SyncTranslationPipeline
+from hf_syncmt.loading import load_pipeline, load_translator
+
+if TYPE_CHECKING:
+    from hf_syncmt.translation.pipeline import SyncTranslationPipeline
+    from hf_syncmt.translation.translator import Translator
 
 RUNTIME = "Runtime"
 SEARCH = "Search"
@@ -14,6 +17,24 @@ SEARCH = "Search"
 Model = Annotated[
     str | None,
     typer.Option(help="A checkpoint folder or Hub id, ours or a pretrained one.", show_default="the starter"),
+]
+Glossary = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A table of terms to use, with a column per language.")
+]
+Memory = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATH", help="Approved translations to reuse: TMX, catalogs or tables. Repeatable."),
+]
+NoMemory = Annotated[bool, typer.Option("--no-memory", help="Do not reuse approved translations.")]
+Protect = Annotated[
+    list[str] | None, typer.Option(metavar="REGEX", help="Keep the text that matches unchanged. Repeatable.")
+]
+Keep = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="A name that is never translated. Repeatable.")
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The encoding of files that are not Unicode and declare none: cp1252."),
 ]
 Device = Annotated[
     str | None,
@@ -40,10 +61,23 @@ Partner = Annotated[
 
 def open_pipeline(
     model: str | None, device: str | None, precision: str, threads: int | None
-) -> SyncTranslationPipeline:
-    if threads:
-        torch.set_num_threads(threads)
+) -> "SyncTranslationPipeline":
+    use_threads(threads)
     return load_pipeline(model, device=device, precision=precision)
+
+
+def open_translator(
+    model: str | None, device: str | None, precision: str, threads: int | None, **search: Any
+) -> "Translator":
+    use_threads(threads)
+    return load_translator(model, device=device, precision=precision, **search)
+
+
+def use_threads(threads: int | None) -> None:
+    if threads:
+        import torch
+
+        torch.set_num_threads(threads)
 
 
 def search_options(

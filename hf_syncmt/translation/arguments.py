@@ -71,9 +71,10 @@ def read_given(given: Any, count: int) -> list[dict[str, str]]:
     ]
 
 
-def open_glossary(glossary: Any, source: str) -> Glossary:
-    if isinstance(glossary, Glossary):
+def open_glossary(glossary: Any, source: str) -> Glossary | None:
+    """What the pipeline's `glossary` argument stands for: entries, or the name of a table."""
+    if isinstance(glossary, Glossary | None):
         return glossary
     if isinstance(glossary, str | PathLike):
         glossary = read_glossary(glossary, source)
-    return Glossary({} if glossary is None else glossary)
+    return Glossary(glossary)

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 
+from hf_syncmt.model.batching import search_in_batches
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.text.masking import MASKS
@@ -53,15 +54,14 @@ def either(request):
 def searches(translate, monkeypatch):
     """The sources and given translations that reach the search."""
     seen = []
-    search = translate.search
 
-    def spy(sources, targets, **options):
+    def spy(engine, sources, targets, **options):
         for ids, given in zip(sources, options["given_ids"], strict=True):
             guides = {code: translate.tokenizer.decode(row) for code, row in given.items()}
             seen.append((translate.tokenizer.decode(ids, skip_special_tokens=True), guides))
-        return search(sources, targets, **options)
+        return search_in_batches(engine, sources, targets, **options)
 
-    monkeypatch.setattr(translate, "search", spy)
+    monkeypatch.setattr("hf_syncmt.translation.search.search_in_batches", spy)
     return seen
 
 

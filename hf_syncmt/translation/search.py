@@ -1,0 +1,104 @@
+"""Masked sentences to tokens, through the constrained search, and back."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from hf_syncmt.languages import script_of
+from hf_syncmt.model.batching import search_in_batches
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.pieces import Source
+from hf_syncmt.text.tokens import TokenTable
+from hf_syncmt.translation.constraints import Constraint
+from hf_syncmt.translation.plan import Guides
+
+# Vocabularies serve these scripts well. In others, a sentence can take twice as many tokens.
+COMPACT_SCRIPTS = {"Latn", "Cyrl", "Hans", "Hant", "Jpan"}
+TOKENS_PER_SOURCE_TOKEN, SPARE_TOKENS = 3, 10
+
+
+class Query(NamedTuple):
+    """One row of a search, in the model's language codes. "Open %1" and "Open %2" make equal ones."""
+
+    source: Source
+    language: str
+    targets: tuple[str, ...]
+    guides: Guides
+
+
+class Decoded(NamedTuple):
+    """One language's answer to a query."""
+
+    text: str  # With masks.
+    log_prob: float
+    cut_off: bool
+
+
+class Searcher:
+    """Runs queries on `engine`, a model from `for_inference()`."""
+
+    def __init__(self, engine: Any, tokenizer: Any) -> None:
+        self.engine, self.tokenizer = engine, tokenizer
+        config = engine.config
+        self.table = TokenTable(tokenizer, config.target_vocab_size)
+        self.longest_tag = max(len(config.tag(code)) for code in config.languages)
+        self.max_length = min(config.max_sentence_length, config.max_position_embeddings - self.longest_tag)
+
+    def search(self, queries: Iterable[Query], options: dict[str, Any]) -> dict[Query, dict[str, Decoded]]:
+        """Each query's translation into each of its targets. Equal queries are searched once."""
+        settings = {name: options[name] for name in options.keys() - {"max_new_tokens", "max_length"}}
+        outputs = {}
+        for languages, group in self._groups(list(dict.fromkeys(queries))).items():
+            sources = self.encode(group)
+            found = search_in_batches(
+                self.engine,
+                sources,
+                sorted(languages),
+                given_ids=[{code: self.table.encode_target(text) for code, text in q.guides} for q in group],
+                limits=[self._limit(q, len(ids), options) for q, ids in zip(group, sources, strict=True)],
+                constrain=lambda rows, group=group: self._constraint([group[row] for row in rows]),  # type: ignore[misc]
+                **settings,
+            )
+            for query, row in zip(group, found, strict=True):
+                outputs[query] = {
+                    code: Decoded(self.table.decode(one.ids, query.source.masks), one.log_prob, one.cut_off)
+                    for code, one in row.items()
+                    if code in query.targets
+                }
+        return outputs
+
+    def encode(self, queries: list[Query]) -> list[list[int]]:
+        """The token ids of each query's source."""
+        ids: dict[Query, list[int]] = {}
+        for language in {query.language for query in queries}:
+            own = [query for query in queries if query.language == language]
+            encoded = self.tokenizer([query.source.text for query in own], src_lang=language)
+            ids.update(zip(own, encoded["input_ids"], strict=True))
+        return [ids[query] for query in queries]
+
+    def _groups(self, queries: list[Query]) -> dict[frozenset[str], list[Query]]:
+        """The queries that can share a batch, by its languages."""
+        # A language that some rows write and others are given stays in the search, so they share batches.
+        # Not so if languages are written in groups: a row's groups would then depend on its batch.
+        written = set() if self.engine.config.group_size else {code for q in queries for code in q.targets}
+        groups: dict[frozenset[str], list[Query]] = {}
+        for query in queries:
+            languages = frozenset([*query.targets, *(code for code, _ in query.guides if code in written)])
+            groups.setdefault(languages, []).append(query)
+        return groups
+
+    def _constraint(self, batch: list[Query]) -> Constraint:
+        return Constraint(self.table, [query.source for query in batch], self.engine.device)
+
+    def _limit(self, query: Query, source_length: int, options: dict[str, Any]) -> int:
+        """The most new tokens for a sentence. Whatever the caller sets, there is room for its masks."""
+        limit = options.get("max_new_tokens")
+        if limit is None and options.get("max_length") is not None:
+            limit = options["max_length"] - 1
+        if limit is None:
+            compact = all(script_of(code) in COMPACT_SCRIPTS for code in query.targets)
+            limit = TOKENS_PER_SOURCE_TOKEN * source_length * (1 if compact else 2) + SPARE_TOKENS
+            limit = max(limit, (options.get("min_new_tokens") or 0) + 1)
+        elif not isinstance(limit, int) or limit < 1:
+            raise SyncMTError(f"max_new_tokens must be a positive whole number, not {limit!r}.")
+        masks = len(query.source.masks)
+        return max(limit, masks + self.longest_tag + 2) if masks else limit
