@@ -1,69 +1,116 @@
-"""A decoding step of fixed shape, which a GPU can replay as one CUDA graph instead of hundreds of launches.
+"""A search of fixed shape, whose steps a GPU replays as CUDA graphs instead of hundreds of launches.
 
 Every hypothesis is computed, finished or not, and lengths are rounded up, so that few shapes occur. Off a GPU
-the same buffers are used and the step simply runs, which is how it is tested.
+the same buffers are used and the functions simply run, which is how they are tested.
 """
 
 import copy
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hf_syncmt.model.beams import Beams, Continuations, Ranking, advance
 from hf_syncmt.model.cache import CachedDecoder, pad
 from hf_syncmt.model.decoder import EncoderStates
 from hf_syncmt.model.packing import Packing
 
 GRAIN = 32  # Lengths are rounded up to this.
-KEPT_RECORDINGS = 8  # Each holds a whole cache.
+KEPT_GRAPHS = 64
+KEPT_BYTES = 2**31  # A decoder's graph holds a whole cache.
 
 
 def round_up(length: int) -> int:
     return -(-length // GRAIN) * GRAIN
 
 
-class Recording:
-    """One shape's step, with the buffers that it reads: a decoder's state, and the step's inputs."""
+class Graph:
+    """A function of tensors of fixed shapes. Each call overwrites the result of the one before."""
 
-    def __init__(self, decoder: "FixedShapeDecoder", inputs: tuple[Tensor, ...]) -> None:
-        self.decoder = copy.copy(decoder)
-        self.inputs = [tensor.clone() for tensor in inputs]
-        self.packing = Packing(torch.ones_like(inputs[0], dtype=torch.bool), keep_all=True)
-        self.graph = None
-        if inputs[0].is_cuda:
-            # The warm-up writes the same keys to the same slots as the replay will.
-            self._run()
-            self.graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(self.graph):
-                self.output = self._run()
+    def __init__(self, function: Callable[..., Any], inputs: Sequence[Tensor], state: Sequence[Tensor] = ()):
+        """`state` holds the tensors that `function` uses without being passed them."""
+        self.function = function
+        self.inputs = [tensor.clone(memory_format=torch.contiguous_format) for tensor in inputs]
+        self.state = list(state)
+        self.bytes = sum(tensor.nbytes for tensor in (*inputs, *state))
+        self.graph = self._capture() if inputs[0].is_cuda else None
 
-    def _run(self) -> Tensor:
-        tokens, now, own, partners = self.inputs
-        return self.decoder.run(tokens, now, own, partners, self.packing)
+    def _capture(self) -> torch.cuda.CUDAGraph:
+        # Not `torch.cuda.graph`, which empties the allocator's cache each time, and keeps to one device.
+        device, graph = self.inputs[0].device, torch.cuda.CUDAGraph()
+        main, side = torch.cuda.current_stream(device), _capture_stream(device)
+        side.wait_stream(main)
+        with torch.cuda.device(device), torch.cuda.stream(side):
+            self.function(*self.inputs)  # Libraries set themselves up on first use, which cannot be captured.
+            graph.capture_begin(capture_error_mode="thread_local")
+            try:
+                self.output = self.function(*self.inputs)
+            finally:
+                graph.capture_end()
+        main.wait_stream(side)
+        return graph
 
-    def take_over(self, decoder: "FixedShapeDecoder") -> None:
-        """Copy a search's state into the buffers, and have the search use them from here on."""
-        for buffer, state in zip(self.decoder.state(), decoder.state(), strict=True):
-            buffer.copy_(state)
-        decoder.keys, decoder.values = list(self.decoder.keys), list(self.decoder.values)
-
-    def replay(self, inputs: tuple[Tensor, ...]) -> Tensor:
+    def __call__(self, inputs: Sequence[Tensor]) -> Any:
         for buffer, tensor in zip(self.inputs, inputs, strict=True):
             buffer.copy_(tensor)
         if self.graph is None:
-            return self._run()
+            return self.function(*self.inputs)
         self.graph.replay()
         return self.output
 
 
-class FixedShapeDecoder(CachedDecoder):
-    shrinks = False
+@cache
+def _capture_stream(device: torch.device) -> torch.cuda.Stream:
+    return torch.cuda.Stream(device)
 
-    def __init__(self, *arguments: Any, recordings: dict[Any, Recording]) -> None:
+
+class Graphs:
+    """A model's graphs, by their shapes. Those unused for longest are dropped."""
+
+    def __init__(self) -> None:
+        self.kept: dict[Hashable, Graph] = {}
+
+    def find(self, tensors: Sequence[Tensor], kind: Hashable, record: Callable[[], Graph]) -> Graph:
+        key = (kind, *(tensor.shape for tensor in tensors))
+        if (graph := self.kept.pop(key, None)) is None:
+            while len(self.kept) >= KEPT_GRAPHS or sum(old.bytes for old in self.kept.values()) > KEPT_BYTES:
+                del self.kept[next(iter(self.kept))]
+            graph = record()
+        self.kept[key] = graph
+        return graph
+
+    def advance(
+        self,
+        running: Beams,
+        finished: Beams,
+        following: Continuations,
+        length: Tensor,
+        limits: Tensor,
+        ranking: Ranking,
+    ) -> tuple[Beams, Beams]:
+        """`beams.advance` as a graph."""
+
+        def function(*flat: Tensor) -> tuple[Beams, Beams]:
+            return advance(
+                Beams(*flat[:3]), Beams(*flat[3:6]), Continuations(*flat[6:9]), flat[9], flat[10], ranking
+            )
+
+        inputs = [*running, *finished, *following, length, limits]
+        return self.find(inputs, ranking, lambda: Graph(function, inputs))(inputs)
+
+
+class FixedShapeDecoder(CachedDecoder):
+    fixed_shape = True
+
+    def __init__(self, graphs: Graphs, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.recordings = recordings
-        self.recording: Recording | None = None
+        self.graphs = graphs
+        self.graph: Graph | None = None
+        self.answers: deque[tuple[Tensor, torch.cuda.Event | None]] = deque()
         encoded = self.encoded
         more = round_up(encoded.bias.shape[-1]) - encoded.bias.shape[-1]
         self.encoded = EncoderStates(
@@ -75,27 +122,47 @@ class FixedShapeDecoder(CachedDecoder):
             self.given, (0, 0, 0, round_up(self.given.shape[1]) - self.given.shape[1])
         )
 
-    def state(self) -> list[Tensor]:
-        return [
-            *self.keys,
-            *self.values,
-            *self.encoded.keys,
-            *self.encoded.values,
-            self.encoded.bias,
-            self.given,
-        ]
+    def all_false(self, flags: Tensor) -> bool:
+        """Answers for the previous call, so that the device always has a step of work in its queue."""
+        answer = flags.any().to("cpu", non_blocking=True)
+        self.answers.append(
+            (answer, torch.cuda.current_stream(flags.device).record_event() if flags.is_cuda else None)
+        )
+        if len(self.answers) == 1:
+            return False
+        answer, arrived = self.answers.popleft()
+        if arrived is not None:
+            arrived.synchronize()
+        return not answer
 
-    def step(self, tokens: Tensor, own: Tensor, partners: Tensor, live: Tensor) -> Tensor:
+    def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
         time = own.shape[-1] - 1
-        reshaped = self.recording is None or time == self.steps
-        if reshaped:
+        if self.graph is None or time == self.steps:
             self.resize(max(round_up(time + 1), self.given.shape[1]))
-        inputs = tokens[..., -1], tokens.new_tensor([time]), pad(own, self.steps), pad(partners, self.steps)
-        if self.recording is None or reshaped:
-            shape = tuple(tensor.shape for tensor in [*self.state(), *inputs])
-            self.recording = self.recordings.pop(shape, None) or Recording(self, inputs)
-            self.recording.take_over(self)
-            self.recordings[shape] = self.recording
-            if len(self.recordings) > KEPT_RECORDINGS:
-                del self.recordings[next(iter(self.recordings))]  # The one unused for longest.
-        return self.recording.replay(inputs)[live.flatten()]
+            self.graph = None
+        paths = [pad(path, self.steps) for path in (own, partners) if path is not None]
+        inputs = [tokens, tokens.new_full((1,), time), *paths]
+        if self.graph is None:
+            self.graph = self._take_over(inputs)
+        return self.graph(inputs)
+
+    def _take_over(self, inputs: list[Tensor]) -> Graph:
+        """Move this search's state into the graph for its shape, and use that graph's cache from here on."""
+        encoded = self.encoded
+        state = [*self.keys, *self.values, *encoded.keys, *encoded.values, encoded.bias, self.given]
+        graph = self.graphs.find([*inputs, *state], "decoder", lambda: self._record(inputs, state))
+        for buffer, tensor in zip(graph.state, state, strict=True):
+            buffer.copy_(tensor)
+        layers = len(self.keys)
+        self.keys, self.values = graph.state[:layers], graph.state[layers : 2 * layers]
+        return graph
+
+    def _record(self, inputs: list[Tensor], state: list[Tensor]) -> Graph:
+        frozen = copy.copy(self)
+        frozen.keys, frozen.values = list(self.keys), list(self.values)
+        everything = Packing(torch.ones_like(inputs[0], dtype=torch.bool), keep_all=True)
+
+        def function(tokens: Tensor, now: Tensor, own: Tensor, partners: Tensor | None = None) -> Tensor:
+            return frozen.run(tokens, now, own, partners, everything)
+
+        return Graph(function, inputs, state)  # Its warm-up writes the same keys as its first replay will.

@@ -1,19 +1,19 @@
 """`model.for_inference()`: the same model and search, with faster parts swapped in."""
 
 import platform
-from functools import partial
 from typing import Any, NoReturn
 
 import torch
 from torch import nn
 
 from hf_syncmt.inference.folding import FoldedAttentionFusion
-from hf_syncmt.inference.graphs import FixedShapeDecoder
+from hf_syncmt.inference.graphs import FixedShapeDecoder, Graphs
 from hf_syncmt.inference.hardware import has_fast_bf16
 from hf_syncmt.inference.linear import Int8Linear, Int8Output, PackedLinear
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.fusion import AttentionFusion
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+from hf_syncmt.model.search import StepModel, Tuning
 
 # What all but the matrix products run in. "mixed" is bf16 with an int8 output projection: only there does the
 # faster product repay quantising its input.
@@ -28,6 +28,15 @@ DTYPES = {
 
 class InferenceModel(SyncMTForConditionalGeneration):
     precision: str
+    graphs: Graphs | None = None
+
+    def output_rows(self, tokens: torch.Tensor) -> torch.Tensor:
+        return self.output_table[tokens]
+
+    def start_decoding(self, *arguments: Any) -> StepModel:
+        if self.graphs is None:
+            return super().start_decoding(*arguments)
+        return FixedShapeDecoder(self.graphs, self, *arguments)
 
     def _only_generates(self, *arguments: Any, **options: Any) -> NoReturn:
         raise SyncMTError("A model from for_inference() only generates; use the model that it was made from.")
@@ -59,25 +68,31 @@ def choose_precision(precision: str, device: torch.device) -> str:
 
 @torch.no_grad()
 def build_inference_model(
-    model: SyncMTForConditionalGeneration, precision: str = "auto", cuda_graphs: bool = False
+    model: SyncMTForConditionalGeneration,
+    precision: str = "auto",
+    device: torch.device | str | None = None,
+    cuda_graphs: bool | None = None,
 ) -> InferenceModel:
     """`cuda_graphs` decodes with a step of fixed shape, which a GPU replays as a graph."""
-    precision = choose_precision(precision, model.device)
+    device = model.device if device is None else torch.device(device)
+    precision = choose_precision(precision, device)
     dtype = DTYPES[precision]
     copied: InferenceModel = model.clone(InferenceModel).requires_grad_(False)
     copied.precision = precision
+    copied.output_table = copied.output_weight.to(device, dtype)
     for layer in copied.decoder.layers:
         if isinstance(layer.self_attn, AttentionFusion):
             layer.self_attn = FoldedAttentionFusion(copied.config, layer.self_attn.float())
-    if has_onednn(model.device):
+    if has_onednn(device):
         _pack_weights(copied, precision)
         # glibc keeps freed memory up to twice the largest block yet freed, of at most 32 MiB. Freeing such a
         # block now stops it from returning the logits' memory to the system at every step.
         torch.empty(31 * 2**20, dtype=torch.uint8)
     for weight in copied.parameters():
-        weight.data = weight.to(dtype, copy=True)  # Until now, they were the original's.
-    if cuda_graphs:
-        copied.decoder_class = partial(FixedShapeDecoder, recordings={})  # type: ignore[assignment]
+        weight.data = weight.to(device, dtype, copy=True)  # Until now, they were the original's.
+    if device.type == "cuda" if cuda_graphs is None else cuda_graphs:
+        copied.graphs = Graphs()
+        copied.tuning = Tuning(advance=copied.graphs.advance)
     return copied.eval()
 
 

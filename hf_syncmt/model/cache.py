@@ -41,7 +41,7 @@ def pad(paths: Tensor, steps: int) -> Tensor:
 class CachedDecoder:
     """The search's view of the network. See `search.StepModel`."""
 
-    shrinks = True
+    fixed_shape = False
 
     def __init__(
         self,
@@ -54,7 +54,6 @@ class CachedDecoder:
         self.network = network
         self.encoded = encoded
         self.beams = beams
-        self.logits = network.logits
         like = encoded.keys[0]
         batch, heads, _, _, dim = like.shape
         # Most attention reads the filled part of a preallocated cache in place. Pooling the languages, or
@@ -73,7 +72,7 @@ class CachedDecoder:
             for cache, states in zip(self.keys + self.values, given.keys + given.values, strict=True):
                 cache[:, :, languages:, ::beams] = states
 
-    def step(self, tokens: Tensor, own: Tensor, partners: Tensor, live: Tensor) -> Tensor:
+    def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
         time = own.shape[-1] - 1
         if time == self.steps:
             source = self.encoded.bias.shape[-1]
@@ -83,7 +82,12 @@ class CachedDecoder:
             )
         steps = max(time + 1, self.given.shape[1]) if self.preallocates else self.steps
         now = tokens.new_tensor([time])
-        return self.run(tokens[..., -1], now, pad(own, steps), pad(partners, steps), Packing(live))
+        return self.run(
+            tokens, now, pad(own, steps), None if partners is None else pad(partners, steps), live
+        )
+
+    def all_false(self, flags: Tensor) -> bool:
+        return not flags.any()
 
     def select(self, rows: Tensor) -> None:
         self.encoded = self.encoded.select(rows)
@@ -102,14 +106,15 @@ class CachedDecoder:
             for layer, filled in enumerate(cache):
                 cache[layer] = torch.cat([filled, more], dim=3)
 
-    def run(self, tokens: Tensor, now: Tensor, own: Tensor, partners: Tensor, packing: Packing) -> Tensor:
+    def run(
+        self, tokens: Tensor, now: Tensor, own: Tensor, partners: Tensor | None, packing: Packing
+    ) -> Tensor:
         """One step. Nothing here reads a tensor's value, so a CUDA graph can record it."""
         _, beams, languages, steps = own.shape
         beam = torch.arange(beams, device=own.device)
         others = given = None
-        together = self.network.config.writes_together and languages > 1
-        if together or self.given.shape[2]:
-            partners = partners if together else torch.full_like(partners, -1)
+        if partners is not None or self.given.shape[2]:
+            partners = torch.full_like(own, -1) if partners is None else partners
             paths = torch.cat([partners, self._given_paths(now, steps).expand(-1, beams, -1, -1)], dim=2)
             others = (paths[..., None] == beam).flatten(3)[:, None].expand(-1, languages, -1, -1, -1)
             if self.given.shape[2]:

@@ -6,19 +6,17 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 from transformers import GenerationConfig
 from transformers.utils import ModelOutput
 
 from .beams import Beams
-from .cache import CachedDecoder, GivenStates
 from .configuration import SyncMTConfig
-from .decoder import EncoderStates
 from .errors import SyncMTError
-from .network import IGNORED, SyncMTNetwork
-from .rules import Constraint
+from .network import IGNORED
+from .rules import Constraint, Hooks, Retriever, Rules
 from .search import SynchronousSearch, Task
 from .settings import SearchSettings
+from .stages import DecodingStages
 
 # For each language, each sentence's translation as token ids, or None where there is none.
 Given = Mapping[str, Sequence[Sequence[int] | Tensor | None] | Tensor]
@@ -34,9 +32,7 @@ class SyncMTGenerateOutput(ModelOutput):
     cut_off: Tensor | None = None  # [batch, language]: whether the length limit was reached.
 
 
-class SynchronousGeneration(SyncMTNetwork):
-    decoder_class = CachedDecoder
-
+class SynchronousGeneration(DecodingStages):
     def __init__(self, config: SyncMTConfig) -> None:
         super().__init__(config)
         # While this is true, Transformers drops our own fields, such as `partner`, on reload.
@@ -49,184 +45,182 @@ class SynchronousGeneration(SyncMTNetwork):
         attention_mask: Tensor | None = None,
         *,
         tgt_lang: str | Sequence[str] | None = None,
+        wanted: Tensor | None = None,
         given: Given | None = None,
         constraint: Constraint | None = None,
+        memory: Retriever | None = None,
+        rules: Rules | None = None,
         generation_config: GenerationConfig | None = None,
         **options: Any,
     ) -> Tensor | SyncMTGenerateOutput:
-        """Translate sources, [batch, source], into every language of `tgt_lang`: [batch, language, time].
+        """Translate sources, [batch, source], into the languages of `tgt_lang`: [batch, language, time].
 
-        `given` forces languages to known translations, which the others read. `constraint` may edit each
-        hypothesis's next-token scores. `options` are the fields of `SearchSettings`.
+        Args:
+            wanted: [batch, language]: the translations to write; by default, all. The others are padding.
+            given: Known translations, which the other languages read and which come back unchanged.
+            constraint: Edits the log-probabilities of the whole vocabulary at each step.
+            memory: Offers a few tokens at each step, whose probabilities are mixed with the model's.
+            rules: Rescores a few candidates at each step, which is faster than a constraint.
+            options: The fields of `SearchSettings`.
         """
         special = {"eos_token_id": self.config.eos_token_id, "pad_token_id": self.config.pad_token_id}
         settings = SearchSettings.gather(special, self.generation_config, generation_config, options)
         codes = self.target_codes(tgt_lang)
         if input_ids.dim() != 2 or not input_ids.numel():
             raise SyncMTError(f"input_ids must be [batch, source], not {list(input_ids.shape)}.")
+        shape = (len(input_ids), len(codes))
+        if wanted is not None and wanted.shape != shape:
+            raise SyncMTError(f"wanted must be [batch, language], {list(shape)}, not {list(wanted.shape)}.")
+        wanted = torch.ones(shape, dtype=torch.bool) if wanted is None else wanted.bool().cpu()
         with torch.inference_mode():
-            job = _Job(self, input_ids, attention_mask, settings)
-            found, max_length = job.search(codes, given or {}, constraint), job.max_length
-        tokens = found.tokens[:, : settings.num_return_sequences].flatten(0, 1)
+            job = _Job(self, input_ids, attention_mask, settings, Hooks(constraint, memory, rules))
+            found = job.search(codes, wanted, given or {})
+        tokens, paths, scores = (part[:, : settings.num_return_sequences].flatten(0, 1) for part in found)
         lengths = (tokens >= 0).sum(dim=-1)
         sequences = tokens.masked_fill(tokens < 0, settings.pad_token_id)[..., : int(lengths.max())]
         if not settings.return_dict_in_generate:
             return sequences
-        scores = found.scores[:, : settings.num_return_sequences].flatten(0, 1).clone()
         written = (lengths - 1).clamp(min=1)
-        searched = (found.paths[:, : settings.num_return_sequences, :, 0] >= 0).flatten(0, 1)
-        cut_off = searched & (written >= max_length.repeat_interleave(settings.num_return_sequences)[:, None])
-        tags = self.tags(input_ids.new_tensor([self.config.language_ids(codes)]), "decoder")
-        chosen = (lengths - (tags != IGNORED).sum(dim=1)).clamp(min=1)
+        limits = job.max_length.repeat_interleave(settings.num_return_sequences)[:, None]
+        chosen = (lengths - (job.tags(codes) != IGNORED).sum(dim=0)).clamp(min=1)
+        log_probs = scores * written**settings.length_penalty / chosen
         return SyncMTGenerateOutput(
-            sequences, scores, scores * written**settings.length_penalty / chosen, cut_off
+            sequences, scores.clone(), log_probs, (paths[..., 0] >= 0) & (written >= limits)
         )
-
-    def target_codes(self, tgt_lang: str | Sequence[str] | None) -> list[str]:
-        if tgt_lang is None:
-            config = self.config
-            tgt_lang = config.codes if config.directions is None else config.targets(config.default_source)
-        codes = [tgt_lang] if isinstance(tgt_lang, str) else list(tgt_lang)
-        if not codes:
-            raise SyncMTError("There is no target language to translate into.")
-        self.config.language_ids(codes)
-        return codes
 
 
 class _Job:
-    """One call of `generate`."""
+    """One call of `generate`. What decides the plan of the work is kept on the CPU."""
 
     def __init__(
-        self, model: SynchronousGeneration, input_ids: Tensor, mask: Tensor | None, settings: SearchSettings
+        self,
+        model: SynchronousGeneration,
+        input_ids: Tensor,
+        mask: Tensor | None,
+        settings: SearchSettings,
+        hooks: Hooks,
     ) -> None:
         self.model = model
         self.settings = settings
+        self.hooks = hooks
         self.input_ids = input_ids
         self.mask = input_ids != model.config.pad_token_id if mask is None else mask
         self.min_length, self.max_length = settings.length_bounds(
             self.mask.long().sum(dim=1), model.config.max_position_embeddings
         )
-        self.shared_source: EncoderStates | None = None
+        self.shared_source: Any = None
 
-    def search(self, codes: list[str], given: Given, constraint: Constraint | None) -> Beams:
+    def search(self, codes: list[str], wanted: Tensor, given: Given) -> Beams:
         """The finished hypotheses, with the languages in the order of `codes`."""
-        forced = {code: self._labels(code, given[code]) for code in sorted(given)}
-        states = self._read_given(forced)
-        wanted = {code: self.mask.new_ones(len(self.mask), dtype=torch.bool) for code in codes}
-        wanted |= {code: forced[code][:, 0] == IGNORED for code in codes if code in forced}
-        found: dict[str, Beams] = {}
-        # Groups are formed first, or a sentence's partners would depend on what its batch is given.
-        groups = [[code for code in group if wanted[code].any()] for group in self.model.config.groups(codes)]
-        for group in filter(None, groups):
-            indices = self.input_ids.new_tensor([codes.index(code) for code in group])
-            beams = self._search_group(
-                group, indices, torch.stack([wanted[c] for c in group], 1), states, constraint
-            )
-            for n, code in enumerate(group):
-                found[code] = Beams(
-                    *(part[:, :, n : n + 1] for part in (beams.tokens, beams.paths, beams.scores))
-                )
-        for code in forced.keys() & set(codes):
-            # Each sentence has hypotheses on one side only: found by the search, or given.
-            both = [self._as_beams(code, forced[code]), *([found[code]] if code in found else [])]
-            found[code] = Beams.join(both, dim=1).best(self.settings.num_beams)
-        result = Beams.join([found[code] for code in codes], dim=2)
-        if not result.scores[:, 0].isfinite().all():
+        labels = self._labels(given)
+        result = self._as_beams(codes, labels)
+        unwritten = wanted & result.scores[:, 0].isinf()
+        result = Beams(*(part.to(self.input_ids.device) for part in result))
+        needed = {code for code, some in zip(codes, unwritten.any(dim=0).tolist(), strict=True) if some}
+        states = self._read_given(labels) if needed else None
+        for group in self._groups(codes, needed):
+            columns = [codes.index(code) for code in group]
+            found = self._search_group(group, columns, unwritten[:, columns], states)
+            result = _fill_in(result, found, columns)
+        if not result.scores[:, 0].isfinite().cpu()[wanted].all():
             raise SyncMTError(
                 "No translation could be finished: the constraints ban every token, or the model gives NaN."
             )
-        result.tokens[result.scores.isinf()] = -1
+        result.tokens.masked_fill_(result.scores[..., None].isinf(), -1)
         return result
 
-    def _language_ids(self, codes: Sequence[str]) -> Tensor:
-        return self.input_ids.new_tensor(self.model.config.language_ids(codes)).expand(
-            len(self.input_ids), -1
-        )
+    def tags(self, codes: Sequence[str]) -> Tensor:
+        """How the decoder starts each language: [time, language], padded with IGNORED."""
+        return self.model.tags(self._language_ids(codes)[:1], "decoder")[0]
 
-    def _encode(self, codes: Sequence[str], wanted: Tensor) -> EncoderStates:
-        if self.shared_source:
+    def _language_ids(self, codes: Sequence[str]) -> Tensor:
+        ids = self.input_ids.new_tensor(self.model.config.language_ids(codes))
+        return ids.expand(len(self.input_ids), -1)
+
+    def _groups(self, codes: list[str], needed: set[str]) -> list[list[str]]:
+        """The `needed` languages, in the groups that share a search."""
+        if self.model.config.writes_together:
+            # Groups are formed first, or a sentence's partners would depend on the rest of its batch.
+            groups = [[code for code in group if code in needed] for group in self.model.config.groups(codes)]
+            return [group for group in groups if group]
+        alone = sorted(needed)
+        size = self.model.languages_at_once(self.input_ids.shape[1], self.settings.num_beams)
+        return [alone[start : start + size] for start in range(0, len(alone), size)]
+
+    def _encode(self, codes: Sequence[str], wanted: Tensor) -> Any:
+        if self.shared_source is not None:
             return self.shared_source
         encoded = self.model.encode(self.input_ids, self.mask, self._language_ids(codes), wanted)
         if self.model.config.tag_position == "decoder":
             self.shared_source = encoded
         return encoded
 
-    def _search_group(
-        self,
-        codes: list[str],
-        indices: Tensor,
-        wanted: Tensor,
-        given: GivenStates | None,
-        constraint: Constraint | None,
-    ) -> Beams:
-        model, settings = self.model, self.settings
-        decoder = model.decoder_class(
-            model, self._encode(codes, wanted), given, len(codes), settings.num_beams
-        )
-        task = Task(
-            model.tags(self._language_ids(codes), "decoder")[0],
-            indices,
-            wanted,
-            self.min_length,
-            self.max_length,
-        )
-        return SynchronousSearch(decoder, task, settings, constraint, model.config.target_vocab_size).run()
+    def _search_group(self, codes: list[str], columns: list[int], wanted: Tensor, given: Any) -> Beams:
+        model, settings, wanted = self.model, self.settings, wanted.to(self.input_ids.device)
+        decoder = model.start_decoding(self._encode(codes, wanted), given, len(codes), settings.num_beams)
+        together = model.config.writes_together and len(codes) > 1
+        languages = self.input_ids.new_tensor(columns)
+        task = Task(self.tags(codes), languages, wanted, self.min_length, self.max_length, together)
+        vocab_size = model.config.target_vocab_size
+        return SynchronousSearch(
+            decoder, model.logits, vocab_size, task, settings, self.hooks, model.tuning
+        ).run()
 
-    def _labels(self, code: str, translations: Sequence[Sequence[int] | Tensor | None] | Tensor) -> Tensor:
-        """One language's given translations as [batch, time], each ending with EOS."""
-        self.model.config.language_ids([code])
-        if len(translations) != len(self.input_ids):
-            raise SyncMTError(
-                f"{code} has {len(translations)} given translations for {len(self.input_ids)} sources."
-            )
-        padding, eos = (
-            (IGNORED, self.settings.pad_token_id, self.settings.eos_token_id),
-            self.settings.eos_token_id,
-        )
-        rows = [
-            [int(token) for token in ([] if ids is None else ids) if token not in padding]
-            for ids in translations
-        ]
-        if not all(0 <= token < self.model.config.target_vocab_size for row in rows for token in row):
-            raise SyncMTError(f"A given translation in {code} has token ids outside the model's vocabulary.")
-        rows = [[*row, eos] if row else [] for row in rows]
-        width = max(1, *map(len, rows))
-        return self.input_ids.new_tensor([row + [IGNORED] * (width - len(row)) for row in rows])
+    def _labels(self, given: Given) -> dict[str, list[list[int]]]:
+        """Each language's given translations, ending with EOS. A sentence that has none has no ids."""
+        self.model.config.language_ids(list(given))
+        eos, vocab_size = self.settings.eos_token_id, self.model.config.target_vocab_size
+        padding = {IGNORED, self.settings.pad_token_id, eos}
+        labels = {}
+        for code, translations in sorted(given.items()):
+            if len(translations) != len(self.input_ids):
+                raise SyncMTError(
+                    f"{code} has {len(translations)} given translations for {len(self.input_ids)} sources."
+                )
+            listed = [ids.tolist() if isinstance(ids, Tensor) else ids for ids in translations]
+            rows = [[] if ids is None else [int(id) for id in ids if id not in padding] for ids in listed]
+            if not all(min(row) >= 0 and max(row) < vocab_size for row in rows if row):
+                raise SyncMTError(
+                    f"A given translation in {code} has token ids outside the model's vocabulary."
+                )
+            if any(rows):
+                labels[code] = [[*row, eos] if row else [] for row in rows]
+        return labels
 
-    def _read_given(self, forced: dict[str, Tensor]) -> GivenStates | None:
-        forced = {code: labels for code, labels in forced.items() if (labels != IGNORED).any()}
-        if not forced or self.model.config.fusion == "none":
+    def _read_given(self, labels: dict[str, list[list[int]]]) -> Any:
+        if not labels or self.model.config.fusion == "none":
             return None
-        width = max(labels.shape[1] for labels in forced.values())
-        labels = torch.stack(
-            [functional.pad(x, (0, width - x.shape[1]), value=IGNORED) for x in forced.values()], 1
-        )
-        present, codes = labels[..., 0] != IGNORED, list(forced)
-        keys: list[Tensor] = []
-        values: list[Tensor] = []
+        codes, grid = list(labels), _grid(list(labels.values()), IGNORED).to(self.input_ids.device)
+        encoded = self._encode(codes, grid[..., 0] != IGNORED)
+        return self.model.read_given(encoded, grid, self._language_ids(codes))
 
-        def store(key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
-            keys.append(key)
-            values.append(value)
-            return key, value
-
-        *_, masks = self.model.teacher_force(
-            self._encode(codes, present),
-            labels,
-            self._language_ids(codes),
-            synchronous=torch.zeros_like(present[:, 0]),
-            given=present,
-            stores=[store] * self.model.config.decoder_layers,
-        )
-        if self.model.config.reads_ahead:
-            layers: Any = zip(self.model.decoder.layers, values, strict=True)
-            values = [layer.self_attn.as_given(value) for layer, value in layers]
-        return GivenStates(keys, values, masks.packing.real)
-
-    def _as_beams(self, code: str, labels: Tensor) -> Beams:
-        tag = self.model.tags(self._language_ids([code]), "decoder")[..., 0]
-        tokens = torch.cat([tag[:, tag[0] != IGNORED], labels], dim=1).clamp(min=-1)
-        tokens = tokens[:, None, None].expand(-1, self.settings.num_beams, -1, -1)
-        scores = torch.full(tokens.shape[:3], -torch.inf, device=tokens.device)
-        scores[labels[:, 0] != IGNORED, 0] = 0.0
+    def _as_beams(self, codes: list[str], labels: dict[str, list[list[int]]]) -> Beams:
+        """Beams on the CPU that hold the given translations, and are empty elsewhere."""
+        shape = (len(self.input_ids), self.settings.num_beams, len(codes))
+        tokens, scores = torch.full((shape[0], shape[2], 1), -1), torch.full(shape, -torch.inf)
+        if not labels.keys().isdisjoint(codes):
+            tags = [[token for token in tag if token != IGNORED] for tag in self.tags(codes).T.tolist()]
+            rows = [labels.get(code, [[]] * shape[0]) for code in codes]
+            tokens = _grid(
+                [[ids and tag + ids for ids in row] for tag, row in zip(tags, rows, strict=True)], -1
+            )
+            scores[:, 0].masked_fill_(tokens[..., 0] >= 0, 0.0)
+        tokens = tokens[:, None].repeat(1, shape[1], 1, 1)
         return Beams(tokens, torch.full_like(tokens, -1), scores)
+
+
+def _grid(languages: list[list[list[int]]], padding: int) -> Tensor:
+    """Each language's ids for each sentence, as [batch, language, time]."""
+    width = max(len(ids) for rows in languages for ids in rows)
+    padded = [[ids + [padding] * (width - len(ids)) for ids in rows] for rows in languages]
+    return torch.tensor(padded).transpose(0, 1)
+
+
+def _fill_in(result: Beams, found: Beams, columns: list[int]) -> Beams:
+    """Put a search's hypotheses into its `columns` of `result`. No place is filled in both."""
+    known = Beams(*(part[:, :, columns] for part in result))
+    merged = Beams.join([known, found], dim=1).best(result.scores.shape[1])
+    result = result.padded(merged.tokens.shape[-1])
+    for whole, part in zip(result, merged, strict=True):
+        whole[:, :, columns] = part
+    return result

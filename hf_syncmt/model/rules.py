@@ -1,53 +1,67 @@
-"""What a hypothesis may write next: the caller's constraint, and the settings that ban or force tokens."""
+"""How a caller steers a search, and the settings that ban tokens."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import torch
 from torch import Tensor
 
-from .settings import SearchSettings
-
 
 @dataclass
 class Hypotheses:
-    """Unfinished translations, as a constraint sees them."""
+    """Unfinished translations. A search of fixed shape also shows its empty places, to no effect."""
 
     sentence: Tensor  # [hypothesis]: an index into the batch.
     language: Tensor  # [hypothesis]: an index into `tgt_lang`.
     tokens: Tensor  # [hypothesis, time]: the text so far, without the tag.
     steps_left: Tensor  # [hypothesis]: how many tokens may still be written, this one and EOS included.
+    states: Tensor  # [hypothesis, d_model]: the decoder's output, from which the next token is predicted.
 
     def __getitem__(self, rows: slice) -> "Hypotheses":
-        return Hypotheses(self.sentence[rows], self.language[rows], self.tokens[rows], self.steps_left[rows])
+        return Hypotheses(*(field[rows] for field in vars(self).values()))
 
 
 # Edits the next token's log-probabilities, [hypothesis, vocab], in place. A step may call it on several
 # blocks of hypotheses, so it must work from its arguments alone.
 Constraint = Callable[[Hypotheses, Tensor], None]
 
-
-def apply_settings(
-    settings: SearchSettings, hypotheses: Hypotheses, too_short: Tensor, log_probs: Tensor
-) -> None:
-    """Transformers' own rules, so that a model without fusion finds what Transformers would."""
-    log_probs[:, settings.eos_token_id].masked_fill_(too_short, -math.inf)
-    if settings.suppress_tokens:
-        log_probs[:, settings.suppress_tokens] = -math.inf
-    size = settings.no_repeat_ngram_size
-    if 0 < size <= hypotheses.tokens.shape[1]:
-        ngrams = hypotheses.tokens.unfold(1, size, 1)  # [hypothesis, start, size]
-        rows, starts = (ngrams[:, :, :-1] == ngrams[:, -1:, 1:]).all(dim=2).nonzero(as_tuple=True)
-        log_probs[rows, ngrams[rows, starts, -1]] = -math.inf
-    if settings.forced_eos_token_id is not None:
-        force(log_probs, torch.where(hypotheses.steps_left == 1, settings.forced_eos_token_id, -1))
-    if settings.renormalize_logits:
-        log_probs -= log_probs.logsumexp(dim=1, keepdim=True)
+# Returns next tokens and their probabilities, both [hypothesis, n], with -1 for no token. A row's
+# probabilities add up to the share that they take from the model.
+Retriever = Callable[[Hypotheses], tuple[Tensor, Tensor]]
 
 
-def force(log_probs: Tensor, tokens: Tensor) -> None:
-    """Make `tokens`, [hypothesis], certain wherever they are not negative."""
-    rows = (tokens >= 0).nonzero().squeeze(1)
-    log_probs[rows] = -math.inf
-    log_probs[rows, tokens[rows]] = 0.0
+class Rules(Protocol):
+    """Steers a search through a few candidates for each next token, so that the rest need not be scored."""
+
+    def propose(self, hypotheses: Hypotheses) -> Tensor:
+        """Tokens that must be among the candidates, [hypothesis, n], with -1 for none."""
+
+    def rescore(self, hypotheses: Hypotheses, tokens: Tensor, log_probs: Tensor) -> Tensor:
+        """New log-probabilities for the candidates, [hypothesis, candidate]. An empty place holds -1."""
+
+
+@dataclass
+class Hooks:
+    """All that a caller adds to a search. They act in this order."""
+
+    constraint: Constraint | None = None
+    memory: Retriever | None = None
+    rules: Rules | None = None
+    # Whether each of some sequences, [sequence, time] from the tag on, ends with its last token.
+    stop: Callable[[Tensor], Tensor] | None = None
+
+
+def mix_in(tokens: Tensor, log_probs: Tensor, retrieved: Tensor, probs: Tensor) -> Tensor:
+    """Interpolate the candidates' probabilities with a retriever's. A banned token stays banned."""
+    added = ((tokens[:, :, None] == retrieved[:, None]) * probs[:, None]).sum(dim=2)
+    share = probs.sum(dim=1, keepdim=True).clamp(max=1)
+    mixed = torch.logaddexp(log_probs + torch.log1p(-share), added.log())
+    return mixed.masked_fill_(log_probs == -math.inf, -math.inf)
+
+
+def repeating_tokens(text: Tensor, size: int) -> Tensor:
+    """The tokens that would repeat an n-gram of `text`, [hypothesis, time], with -1 in the other places."""
+    ngrams = text.unfold(1, size, 1)  # [hypothesis, start, size]
+    return torch.where((ngrams[:, :, :-1] == ngrams[:, -1:, 1:]).all(dim=2), ngrams[:, :, -1], -1)

@@ -61,7 +61,7 @@ def test_the_fixed_shape_step_finds_the_same_also_when_its_buffers_grow_and_are_
     for sources, given in [(batch(), None), (reordered, None), (batch(), GIVEN), (reordered, GIVEN)]:
         expected = model.generate(**sources, given=given, min_new_tokens=9, **SEARCH)
         assert_same(fixed.generate(**sources.to(device), given=given, min_new_tokens=9, **SEARCH), expected)
-    assert len(fixed.decoder_class.keywords["recordings"]) <= 4
+    assert sum(kind == "decoder" for kind, *_ in fixed.graphs.kept) <= 4
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,13 @@ from itertools import permutations
 import pytest
 import torch
 
-from hf_syncmt.model import cache, search
-from hf_syncmt.model.beams import top_tokens
+from hf_syncmt.model import cache, candidates, stages
+from hf_syncmt.model.candidates import top_tokens
 from tests.model.cases import (
     CODES,
     EOS,
     PAD,
+    ROWS,
     SOURCES,
     assert_close,
     each_fusion,
@@ -141,7 +142,7 @@ def test_a_translation_may_outgrow_the_cache():
 
 @pytest.mark.parametrize("layout", ["plain", "unequal-tags"])
 def test_a_constraint_steers_each_hypothesis(layout, monkeypatch):
-    monkeypatch.setattr(search, "block_rows", lambda *_: 4)
+    monkeypatch.setattr(candidates, "block_rows", lambda *_: 4)
     codes = ["ja", "de", "fr"]
 
     def allowed(code, text, steps_left, token):
@@ -162,6 +163,72 @@ def test_a_constraint_steers_each_hypothesis(layout, monkeypatch):
     model = searching_model(layout=layout)
     results = assert_as_reference(model, SOURCES, codes, constraint, allowed, max_new_tokens=[5, 8, 6])
     assert all(9 in ids for result in results for ids, _ in result["fr"])
+
+
+class Spelling:
+    """Rules that write 5 and 6 in turn, and then end."""
+
+    def propose(self, hypotheses):
+        return torch.tensor([5, -1, 6, 5, EOS]).expand(len(hypotheses.tokens), -1)
+
+    def rescore(self, hypotheses, tokens, log_probs):
+        assert all(len(set(row) - {-1}) == len(row) - row.count(-1) for row in tokens.tolist())
+        return log_probs.masked_fill(tokens != [5, 6, 5, EOS][hypotheses.tokens.shape[1]], -torch.inf)
+
+
+def test_rules_get_their_tokens_with_the_models_own_probabilities():
+    model = small_model("none", vocab_size=300)
+    output = model.generate(**padded(SOURCES), num_beams=2, rules=Spelling(), return_dict_in_generate=True)
+    assert output.sequences[..., 1:].tolist() == [[[5, 6, 5, EOS]] * 3] * 3
+    forced = model.force_decode(**padded(SOURCES), labels=output.sequences[..., 1:])
+    assert_close(output.log_probs, model.token_log_probs(forced.states, forced.tokens).view(3, 3, 4).mean(2))
+
+
+def test_a_memory_is_mixed_in_as_if_over_the_whole_vocabulary():
+    def memory(hypotheses):
+        share = 0.2 * hypotheses.sentence[:, None]
+        tokens = torch.tensor([250, 251, -1, 250, 9]).expand(len(share), -1)
+        return tokens, share * torch.tensor([0.2, 0.3, 0, 0.2, 0.3])
+
+    def mix(hypotheses, log_probs):
+        tokens, probs = memory(hypotheses)
+        mixed = (log_probs.exp() * (1 - probs.sum(1, keepdim=True))).scatter_add(
+            1, tokens.clamp(min=0), probs
+        )
+        log_probs.copy_(mixed.log())[:, 9] = -torch.inf
+
+    model = small_model(vocab_size=300)
+    options = {"num_beams": 2, "max_new_tokens": 4, "suppress_tokens": [9]}
+    found = n_best(model, SOURCES, memory=memory, **options)
+    assert found == [roughly(result) for result in n_best(model, SOURCES, constraint=mix, **options)]
+    assert found[2]["de"][0][0] == [2, 250, 250, 250, 250]
+
+
+@each_layout
+def test_forced_decoding_gives_the_states_of_languages_alone(layout):
+    model, batch = small_model("gated", layout), labelled(SOURCES, ROWS)
+    forced, real = model.force_decode(**batch), batch["labels"] != -100
+    assert_close(model.logits(forced.states), model(**batch, synchronous=False).logits[real])
+    assert forced.tokens[(forced.sentence == 1) & (forced.language == 2)].tolist() == ROWS[1]["ja"]
+
+
+@pytest.mark.parametrize("layout", ["plain", "source-tags"])
+def test_sentences_that_want_different_languages_share_a_batch(layout):
+    model, options = searching_model("gated", layout), {"num_beams": 2, "max_new_tokens": 6}
+    wanted = torch.tensor([[code in row for code in CODES] for row in ROWS])
+    results = n_best(model, SOURCES, wanted=wanted, **options)
+    for source, row, result in zip(SOURCES, ROWS, results, strict=True):
+        assert result == {code: [] for code in CODES} | roughly(
+            *n_best(model, [source], list(row), **options)
+        )
+
+
+def test_languages_that_do_not_fit_into_memory_are_searched_in_turn(monkeypatch):
+    model, options = searching_model("gated", reads_partners=False), {"num_beams": 2, "given": GIVEN}
+    expected = n_best(model, SOURCES, **options)
+    monkeypatch.setattr(stages, "CPU_CACHE_BYTES", 1)
+    assert model.batch_size(7, 3, 2) == model.languages_at_once(7, 2) == 1
+    assert n_best(model, SOURCES, **options) == [roughly(result) for result in expected]
 
 
 def test_a_constraint_knows_its_sentence_after_others_have_left_the_batch():

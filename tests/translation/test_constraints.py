@@ -24,7 +24,7 @@ def next_scores(table, source, written, roles="", steps_left=50):
     zero = torch.zeros(1, dtype=torch.long)
     log_probs = torch.zeros(1, len(table.is_word))
     constraint(
-        Hypotheses(zero, zero, torch.tensor([written], dtype=torch.long), zero + steps_left), log_probs
+        Hypotheses(zero, zero, torch.tensor([written], dtype=torch.long), zero + steps_left, None), log_probs
     )
     return log_probs[0]
 

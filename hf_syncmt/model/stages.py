@@ -1,0 +1,132 @@
+"""The stages of decoding, which a tuned model replaces one by one, and how much one search may hold."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from .cache import CachedDecoder, GivenStates
+from .errors import SyncMTError
+from .loss import block_rows
+from .network import IGNORED, SyncMTNetwork
+from .search import StepModel, Tuning
+
+CPU_CACHE_BYTES = 2**29  # The most that a search's keys and values should take.
+GPU_CACHE_SHARE = 1 / 8
+CPU_HYPOTHESES, GPU_HYPOTHESES = 2**11, 2**13  # Beyond this, a batch gains no speed.
+
+
+class ForcedTokens(NamedTuple):
+    """The tokens of known translations, in the order of `labels[labels != -100]`."""
+
+    states: Tensor  # [token, d_model]: the decoder's output that predicts the token.
+    tokens: Tensor  # [token]
+    sentence: Tensor  # [token]: an index into the batch.
+    language: Tensor  # [token]: an index into `tgt_lang`.
+
+
+class DecodingStages(SyncMTNetwork):
+    """What `encode` and `read_given` return is passed on unread, so a subclass may choose its own types."""
+
+    tuning = Tuning()
+
+    def target_codes(self, tgt_lang: str | Sequence[str] | None) -> list[str]:
+        if tgt_lang is None:
+            config = self.config
+            tgt_lang = config.codes if config.directions is None else config.targets(config.default_source)
+        codes = [tgt_lang] if isinstance(tgt_lang, str) else list(tgt_lang)
+        if not codes:
+            raise SyncMTError("There is no target language to translate into.")
+        self.config.language_ids(codes)
+        return codes
+
+    def start_decoding(self, encoded: Any, given: Any, languages: int, beams: int) -> StepModel:
+        return CachedDecoder(self, encoded, given, languages, beams)
+
+    def read_given(self, encoded: Any, labels: Tensor, language_ids: Tensor) -> Any:
+        """The keys and values of given translations, `labels` [batch, language, time]."""
+        keys: list[Tensor] = []
+        values: list[Tensor] = []
+
+        def store(key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
+            keys.append(key)
+            values.append(value)
+            return key, value
+
+        present = labels[..., 0] != IGNORED
+        stores = [store] * self.config.decoder_layers
+        *_, masks = self.teacher_force(
+            encoded, labels, language_ids, torch.zeros_like(present[:, 0]), present, stores
+        )
+        if self.config.reads_ahead:
+            layers: Any = zip(self.decoder.layers, values, strict=True)
+            values = [layer.self_attn.as_given(value) for layer, value in layers]
+        return GivenStates(keys, values, masks.packing.real)
+
+    def read_alone(self, encoded: Any, labels: Tensor, language_ids: Tensor) -> Tensor:
+        """The states that predict `labels[labels != -100]`, when no language reads another."""
+        nothing = torch.zeros_like(labels[..., 0], dtype=torch.bool)
+        states, targets, masks = self.teacher_force(encoded, labels, language_ids, nothing[:, 0], nothing)
+        return masks.packing.unpack(states).transpose(1, 2)[masks.packing.unpack(targets != IGNORED).mT]
+
+    @torch.no_grad()
+    def force_decode(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        *,
+        labels: Tensor,
+        tgt_lang: str | Sequence[str] | None = None,
+    ) -> ForcedTokens:
+        """Run the decoder over known translations of `input_ids`, [batch, source], each language alone.
+
+        Args:
+            labels: [batch, language, time], without tags, ending with EOS and padded with -100.
+            tgt_lang: The languages of the labels.
+        """
+        language_ids = labels.new_tensor(self.config.language_ids(self.target_codes(tgt_lang)))
+        language_ids, real = language_ids.expand(len(labels), -1), labels != IGNORED
+        encoded = self.encode(input_ids, attention_mask, language_ids, real.any(dim=2))
+        sentence, language, _ = real.nonzero(as_tuple=True)
+        return ForcedTokens(self.read_alone(encoded, labels, language_ids), labels[real], sentence, language)
+
+    @torch.no_grad()
+    def token_log_probs(self, states: Tensor, tokens: Tensor) -> Tensor:
+        """The log-probability that each of `states`, [token, d_model], gives its one of `tokens`, [token]."""
+        size = block_rows(states, self.config.target_vocab_size)
+        blocks = zip(states.split(size), tokens[:, None].split(size), strict=True)
+        return torch.cat(
+            [self.logits(block).float().log_softmax(1).gather(1, ids)[:, 0] for block, ids in blocks]
+        )
+
+    def output_rows(self, tokens: Tensor) -> Tensor:
+        """The output projection's rows for `tokens`, [..., d_model]."""
+        return self.output_weight.detach()[tokens]
+
+    def batch_size(self, source_length: int, languages: int, num_beams: int, given: int = 0) -> int:
+        """How many sentences one call of `generate` should take, for speed and in bounded memory.
+
+        Args:
+            source_length: The tokens of the longest source.
+            languages: How many languages are written for a sentence.
+            given: How many translations are given for a sentence.
+        """
+        if self.config.writes_together:
+            languages = min(languages, self.config.group_size or languages)
+        hypotheses = CPU_HYPOTHESES if self.device.type == "cpu" else GPU_HYPOTHESES
+        fitting = self._languages_in_memory(source_length, num_beams) // (languages + given)
+        return max(1, min(fitting, hypotheses // (languages * num_beams + given)))
+
+    def languages_at_once(self, source_length: int, num_beams: int) -> int:
+        """How many languages of one sentence fit into a search."""
+        return max(1, self._languages_in_memory(source_length, num_beams))
+
+    def _languages_in_memory(self, source_length: int, num_beams: int) -> int:
+        config, device = self.config, self.device
+        budget = CPU_CACHE_BYTES
+        if device.type == "cuda":
+            budget = int(torch.cuda.get_device_properties(device).total_memory * GPU_CACHE_SHARE)
+        width = config.d_kv * config.decoder_attention_heads if config.d_kv else config.d_model
+        positions = num_beams * (source_length * 3 // 2 + 8) + source_length  # Of a typical translation.
+        return budget // (positions * config.decoder_layers * 2 * width * self.dtype.itemsize)
