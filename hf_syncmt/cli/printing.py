@@ -13,10 +13,11 @@ from rich.table import Column
 from rich.table import Table as Grid
 
 from hf_syncmt.cli.console import err, out
-from hf_syncmt.documents.streams import Texts
-from hf_syncmt.documents.translator import Notice, Translator
-from hf_syncmt.formats.base import Translation, Unit, spelling_of
+from hf_syncmt.documents.requests import Notice, Setup
+from hf_syncmt.documents.streams import Texts, translate_stream
+from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.formats.json_lines import json_line
+from hf_syncmt.languages import spelling_of
 
 SECONDS_BETWEEN_LOG_LINES = 30
 ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
@@ -60,15 +61,25 @@ def progress_bar(name: str, bar: bool = True) -> Iterator[Callable[[int, int | N
     yield log
 
 
-def print_translations(translator: Translator, as_jsonl: bool, warnings: Warnings, total: int | None) -> None:
-    document = translator.document
+def print_translations(
+    document: Document,
+    targets: list[str],
+    setup: Setup,
+    as_jsonl: bool,
+    warnings: Warnings,
+    total: int | None,
+) -> None:
+    # Someone who is typing waits for each answer.
+    window = 1 if document.stream and sys.stdin.isatty() else setup.window
     if isinstance(sys.stdout, io.TextIOWrapper) and not is_on_screen():
         sys.stdout.reconfigure(encoding="utf-8")
     # A bar would be drawn over the translations, or over what is being typed.
-    with progress_bar(document.path.name, bar=not is_on_screen() and translator.window > 1) as show:
+    with progress_bar(document.path.name, bar=not is_on_screen() and window > 1) as show:
 
         def results(units: Iterable[Unit]) -> Results:
-            for done, (unit, translations) in enumerate(translator.stream(units), 1):
+            for done, (unit, translations) in enumerate(
+                translate_stream(document, units, targets, setup, window), 1
+            ):
                 place = unit.place if isinstance(document, Texts) else f"{document.path}, {unit.place}"
                 for language, translation in translations.items():
                     for message in translation.warnings:
@@ -78,11 +89,11 @@ def print_translations(translator: Translator, as_jsonl: bool, warnings: Warning
                 show(done, total)
 
         if document.name == "jsonl" or (document.multilingual and not as_jsonl):
-            document.write(sys.stdout, translator.targets, lambda units: (row for _, row in results(units)))
+            document.write(sys.stdout, targets, lambda units: (row for _, row in results(units)))
         elif as_jsonl:
-            print_rows(results(document.units()), translator.source)
+            print_rows(results(document.units()), document.source_language)
         elif is_on_screen():
-            print_grids(results(document.units()), translator.source)
+            print_grids(results(document.units()), document.source_language)
         else:
             print_lines(results(document.units()))
 

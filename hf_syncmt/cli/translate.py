@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,13 +14,14 @@ import typer
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err
 from hf_syncmt.cli.printing import Warnings, print_translations, progress_bar
-from hf_syncmt.documents.job import Job, survey
+from hf_syncmt.documents.files import FileRun, Summary, survey
+from hf_syncmt.documents.models import LazyModel
+from hf_syncmt.documents.requests import Setup
 from hf_syncmt.documents.streams import Texts, recognise, stream_lines
-from hf_syncmt.documents.translator import Translator
 from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.registry import format_named, open_document
-from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.translation.arguments import open_glossary
 
 WARNINGS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
 STARTER_NOTE = (
@@ -54,9 +56,7 @@ def translate(
         list[str] | None,
         typer.Option(metavar="CODE=TEXT", help="An approved translation of TEXT, to guide the rest."),
     ] = None,
-    glossary: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table of terms, with a column per language.")
-    ] = None,
+    glossary: options.Glossary = None,
     format_: Annotated[Format, typer.Option("--format", help="What is printed.")] = Format.text,
     input_format: Annotated[
         str | None,
@@ -64,7 +64,8 @@ def translate(
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if there are warnings.")] = False,
     retranslate: Annotated[
-        bool, typer.Option("--retranslate", help="Redo the machine's earlier work in DIR. People's stays.")
+        bool,
+        typer.Option("--retranslate", help="Redo machine translations, and keep human edits."),
     ] = False,
     beams: options.Beams = None,
     length_penalty: options.LengthPenalty = None,
@@ -81,19 +82,21 @@ def translate(
         check_destination(document, output, format_)
         if model is None:
             err.print(STARTER_NOTE)
-        pipeline = options.open_pipeline(model, device, precision, threads)
-        search = options.search_options(beams, length_penalty, partner, batch_size)
-        translator = Translator(pipeline, document, source, targets, glossary, search)
+        load = partial(options.open_translator, model, device, precision, threads)
+        lazy = LazyModel(model, load, options.search_options(beams, length_penalty, partner, batch_size))
+        document.source_language = source or document.source_language or lazy.default_source
+        setup = Setup(lazy, open_glossary(glossary, document.source_language))
+        targets = setup.targets(document, targets)
         for language in approved:
-            resolve_language(language, translator.config.languages)
+            lazy.target_code(language)
         warnings = Warnings()
         if output:
-            write_files(translator, output, retranslate, warnings)
+            with progress_bar(document.path.name) as show:
+                summary = FileRun(document, targets, setup, output, retranslate, warnings.add, show).run()
+            print_summary(summary, warnings)
         else:
             total = survey(document)[0] if document.stream is None else None
-            if input_ == "-" and sys.stdin.isatty():
-                translator.window = 1  # Someone is typing, and waits for each answer.
-            print_translations(translator, format_ is Format.jsonl, warnings, total)
+            print_translations(document, targets, setup, format_ is Format.jsonl, warnings, total)
     if strict and warnings.count:
         raise typer.Exit(WARNINGS_EXIT_CODE)
 
@@ -157,12 +160,10 @@ def check_destination(document: Document, output: Path | None, format_: Format) 
         raise SyncMTError("--format is for what is printed; files under --output keep the input's format")
 
 
-def write_files(translator: Translator, folder: Path, retranslate: bool, warnings: Warnings) -> None:
-    with progress_bar(translator.document.path.name) as show:
-        summary = Job(translator, folder, retranslate, warnings.add, show).run()
+def print_summary(summary: Summary, warnings: Warnings) -> None:
     for path in dict.fromkeys(summary.outputs.values()):
         print(path)
     err.print(
-        f"{summary.translated} translated, {summary.reused} reused, {summary.kept} by people kept, "
+        f"{summary.translated} translated, {summary.reused} reused, {summary.kept} human edits kept, "
         f"{warnings.count} warning{'s' * (warnings.count != 1)}"
     )

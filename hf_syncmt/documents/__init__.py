@@ -1,5 +1,5 @@
 """Users' files in, translated files out."""
 
-from hf_syncmt.documents.job import Summary, translate_file
+from hf_syncmt.documents.files import Summary, translate_file
 
 __all__ = ["Summary", "translate_file"]

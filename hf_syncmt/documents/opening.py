@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from hf_syncmt.formats.base import Document, spelling_of
+from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.files import plain_name
+from hf_syncmt.languages import spelling_of
 from hf_syncmt.model.errors import SyncMTError
 
 

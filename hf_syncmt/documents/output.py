@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TextIO
 
 from hf_syncmt.atomic import atomic_path
-from hf_syncmt.documents.ledger import Ledger
+from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.record import Record, digest
-from hf_syncmt.formats.base import Document, Translation, Unit, spelling_of
+from hf_syncmt.formats.base import Document, Translation, Unit
+from hf_syncmt.languages import spelling_of
 from hf_syncmt.model.errors import SyncMTError
 
 
@@ -43,7 +44,7 @@ def open_earlier(document: Document, path: Path) -> Document | None:
 class Output:
     def __init__(self, document: Document, path: Path, languages: list[str], record: Record) -> None:
         self.document, self.path, self.record = document, path, record
-        self.ledgers = {language: Ledger(record, path.name, language) for language in languages}
+        self.merges = {language: Merge(record, path.name, language) for language in languages}
         # The source of each place, for formats whose outputs do not hold it.
         self.sources = record.section(f"sources {path.name}")
         self.next_sources = record.section(f"next sources {path.name}")
@@ -56,13 +57,13 @@ class Output:
         pending = self.pending.get(self.path.name)
         if pending is None:
             return
-        ledgers = [Ledger(self.record, self.path.name, language) for language in pending["languages"]]
+        merges = [Merge(self.record, self.path.name, language) for language in pending["languages"]]
         if self.fingerprint == pending["after"] or self.fingerprint != pending["before"]:
             self.sources.replace_with(self.next_sources)
-            for ledger in ledgers:
-                ledger.advance()
+            for merge in merges:
+                merge.advance()
         else:
-            for section in [self.next_sources, *(ledger.next for ledger in ledgers)]:
+            for section in [self.next_sources, *(merge.next for merge in merges)]:
                 section.clear()
         self.pending.discard(self.path.name)
         self.record.commit()
@@ -78,15 +79,15 @@ class Output:
         if earlier.multilingual:
             units = earlier.units()
         else:
-            (language,) = self.ledgers
+            (language,) = self.merges
             if earlier.language and not spelling_of(language, [earlier.language]):
                 raise SyncMTError(f"{self.path} declares the language {earlier.language}, not {language}")
             self.document.earlier[language] = earlier
             units = earlier.units() if earlier.bilingual else self.with_sources(earlier, language)
         for identity, unit in identified(units, self.record):
-            for language, ledger in self.ledgers.items():
+            for language, merge in self.merges.items():
                 found = unit.translation(language) or unit.existing.get("")
-                ledger.observe(identity, unit, found, earlier.marks_review)
+                merge.observe(identity, unit, found, earlier.marks_review)
 
     def with_sources(self, earlier: Document, language: str) -> Iterator[Unit]:
         """The units of an output that holds only translations, each with the source that it was made for."""
@@ -128,7 +129,7 @@ class Output:
             if fingerprint(self.path) != self.fingerprint:
                 raise SyncMTError(f"{self.path} was edited during the run; run again to take in the edits")
             written = fingerprint(draft)
-            pending = {"before": self.fingerprint, "after": written, "languages": list(self.ledgers)}
+            pending = {"before": self.fingerprint, "after": written, "languages": list(self.merges)}
             self.pending.put(self.path.name, pending)
             self.record.commit()
         self.fingerprint = written

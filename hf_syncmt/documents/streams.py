@@ -1,13 +1,14 @@
 """Input that is not a file: texts from the command line, and a stream of lines."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from hf_syncmt.formats.base import Translation, Unit, pieces_of
+from hf_syncmt.documents.requests import Setup, Task, given_pieces, translate_tasks, windows
+from hf_syncmt.formats.base import Document, Translation, Unit, pieces_of
 from hf_syncmt.formats.files import decode, split_lines
 from hf_syncmt.formats.plain import PlainText
 
@@ -26,6 +27,28 @@ class Texts(PlainText):
 
     def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
         return pieces[0]
+
+
+def translate_stream(
+    document: Document, units: Iterable[Unit], targets: list[str], setup: Setup, window: int
+) -> Iterator[tuple[Unit, dict[str, Translation]]]:
+    """Each unit in every target, `window` units at a time and without a record."""
+    for batch in windows(((unit, given_pieces(document, unit, unit.existing)) for unit in units), window):
+        tasks = [
+            Task(document, unit, language, given)
+            for unit, given in batch
+            for language in targets
+            if unit.pieces and not unit.translation(language)
+        ]
+        made = iter(translate_tasks(tasks, setup))
+        for unit, _ in batch:
+            yield (
+                unit,
+                {
+                    code: unit.translation(code) or (next(made) if unit.pieces else Translation(unit.source))
+                    for code in targets
+                },
+            )
 
 
 def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:

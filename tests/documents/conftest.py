@@ -5,31 +5,36 @@ import pytest
 
 from hf_syncmt.documents import translate_file
 from hf_syncmt.text.placeholders import find_placeholders
+from hf_syncmt.translation.request import Result
 
 LANGUAGES = ["de", "es", "fr", "ja", "nl", "pt_BR", "ro", "ru", "zh_CN", "be"]
 
 
-class FakePipeline:
+class FakeTranslator:
     """Writes `de:` and the text in capitals, and keeps outer spaces and placeholders as the real one does."""
 
     def __init__(self):
-        config = SimpleNamespace(languages=LANGUAGES, source_languages=["en", "fr"], default_source="en")
-        config.targets, config.name_or_path = lambda source: ["de", "ja"], "fake"
-        self.model = SimpleNamespace(config=config)
+        directions = {"en": ["de", "ja"], "fr": ["de"]}
+        self.config = SimpleNamespace(languages=LANGUAGES, directions=directions, name_or_path="fake")
+        self.translator, self.options = self, {}  # It stands in for a pipeline too.
         self.calls, self.replies, self.warnings = [], {}, {}
         self.before_call = lambda: None
 
-    def __call__(self, texts, src_lang, tgt_lang, given, glossary, **options):
+    def translate(self, requests, **options):
         self.before_call()
-        given = given or [{}] * len(texts)
-        self.calls.append(SimpleNamespace(texts=texts, source=src_lang, targets=tgt_lang, given=given))
-        return [
-            {
-                "translation": {code: known.get(code) or self.reply(text, code) for code in tgt_lang},
-                "warnings": {code: [self.warnings[text]] for code in tgt_lang if text in self.warnings},
-            }
-            for text, known in zip(texts, given, strict=True)
-        ]
+        self.calls.append(
+            SimpleNamespace(
+                requests=requests,
+                texts=[each.text for each in requests],
+                source=requests[0].source,
+                targets=sorted({code for each in requests for code in each.targets}),
+                given=[dict(each.given) for each in requests],
+            )
+        )
+        return [{code: self.result(each.text, code) for code in each.targets} for each in requests]
+
+    def result(self, text, code):
+        return Result(self.reply(text, code), (self.warnings[text],) if text in self.warnings else ())
 
     def reply(self, text, code):
         if text in self.replies:
@@ -68,7 +73,7 @@ class Desk:
 
 @pytest.fixture
 def fake():
-    return FakePipeline()
+    return FakeTranslator()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from rich.console import Console
 
 from hf_syncmt.cli import options, printing
-from hf_syncmt.documents import translator
+from hf_syncmt.documents import models, requests
 
 
 @pytest.fixture
@@ -15,7 +15,8 @@ def translate(syncmt, fake, monkeypatch, tmp_path):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
         return syncmt("translate", *arguments)
 
-    monkeypatch.setattr(options, "open_pipeline", lambda *arguments: fake)
+    monkeypatch.setattr(options, "open_translator", lambda *arguments: fake)
+    monkeypatch.setattr(models, "STARTER", "fake")
     monkeypatch.chdir(tmp_path)
     return run
 
@@ -79,7 +80,7 @@ def test_standard_input(translate, flags, stdin, expected):
 @pytest.mark.parametrize("kind", ["txt", "tsv"])
 def test_standard_input_is_read_a_window_at_a_time(translate, fake, monkeypatch, kind):
     positions = []
-    monkeypatch.setattr(translator, "WINDOW_UNITS", 50)
+    monkeypatch.setattr(requests, "WINDOW_UNITS", 50)
     fake.before_call = lambda: positions.append(sys.stdin.buffer.tell() // 3)
     result = translate("--input", "-", "--input-format", kind, "--to", "de", stdin=b"en\n" * 150)
     assert len(result.out.splitlines()) == 150

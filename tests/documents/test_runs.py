@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from hf_syncmt.documents import translate_file, translator
+from hf_syncmt.documents import requests, translate_file
 from hf_syncmt.documents.output import Output
 from hf_syncmt.model.errors import SyncMTError
 
@@ -73,9 +73,9 @@ def test_an_edit_stays_with_its_own_repeat_of_a_line(desk):
 def test_a_new_model_or_term_redoes_only_the_machines_work(desk, fake):
     desk.run("a.txt", "Open file\nSave\nQuit\n")
     desk.edit("a.de.txt", "de:QUIT", "Beenden")
-    desk.run("a.txt", glossary={"File": {"de": "Datei"}})
+    desk.run("a.txt", glossary={"file": {"de": "Datei"}})
     assert fake.texts == ["Open file"]
-    fake.model.config.name_or_path = "better"
+    fake.config.name_or_path = "better"
     desk.run("a.txt")
     assert fake.texts == ["Open file", "Save"]
 
@@ -94,7 +94,7 @@ def test_an_interrupted_job_keeps_its_finished_windows(desk, fake, monkeypatch):
         if len(fake.calls) == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(translator, "WINDOW_UNITS", 2)
+    monkeypatch.setattr(requests, "WINDOW_UNITS", 2)
     fake.before_call = interrupt
     with pytest.raises(KeyboardInterrupt):
         desk.run("a.txt", "a\nb\nc\nd\ne\n", to="de,ja")
@@ -177,6 +177,6 @@ def test_the_input_is_never_overwritten(tmp_path, fake):
 
 
 def test_a_language_code_is_never_a_path(desk, fake):
-    fake.model.config.languages = ["../de"]
+    fake.config.languages = ["../de"]
     with pytest.raises(SyncMTError, match="cannot be part of a file name"):
         desk.run("en.txt", "Open\n", to="../de")

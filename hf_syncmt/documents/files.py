@@ -10,16 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from hf_syncmt.atomic import atomic_path
-from hf_syncmt.documents.ledger import Ledger
+from hf_syncmt.documents.merging import Merge
+from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.documents.opening import output_name
 from hf_syncmt.documents.output import Output, fingerprint, identified, open_earlier
 from hf_syncmt.documents.record import Record, open_record
-from hf_syncmt.documents.translator import Notice, Request, Translator, distinct, windows
-from hf_syncmt.formats.base import Document, Translation, Unit, spelling_of
+from hf_syncmt.documents.requests import Notice, Setup, Task, given_pieces, translate_tasks, windows
+from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.formats.json_lines import json_line
 from hf_syncmt.formats.registry import open_document
+from hf_syncmt.languages import distinct_languages, spelling_of
+from hf_syncmt.loading import load_translator
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries
+from hf_syncmt.translation.arguments import open_glossary
 
 
 @dataclass
@@ -52,29 +56,33 @@ def translate_file(
     `pipeline` is a "sync-translation" pipeline, by default the starter's. `options` go to it as they are.
     """
     document = open_document(Path(path), input_format)
-    if pipeline is None:
-        from hf_syncmt.loading import load_pipeline
+    model = (
+        LazyModel.loaded(pipeline.translator, options)
+        if pipeline
+        else LazyModel(None, load_translator, options)
+    )
+    document.source_language = src_lang or document.source_language or model.default_source
+    setup = Setup(model, open_glossary(glossary, document.source_language))
+    targets = setup.targets(document, [tgt_lang] if isinstance(tgt_lang, str) else tgt_lang)
+    return FileRun(document, targets, setup, Path(output), retranslate).run()
 
-        pipeline = load_pipeline(None)
-    targets = [tgt_lang] if isinstance(tgt_lang, str) else tgt_lang
-    translator = Translator(pipeline, document, src_lang, targets, glossary, options)
-    return Job(translator, Path(output), retranslate).run()
 
-
-class Job:
+class FileRun:
     """Check the input, read the earlier outputs, translate what is missing, and only then write."""
 
     def __init__(
         self,
-        translator: Translator,
+        document: Document,
+        targets: list[str],
+        setup: Setup,
         folder: Path,
         retranslate: bool = False,
         warn: Callable[[Notice], None] | None = None,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> None:
-        self.translator, self.document, self.folder = translator, translator.document, folder
+        self.document, self.targets, self.setup, self.folder = document, targets, setup, folder
         self.retranslate, self.progress = retranslate, progress
-        self.summary = Summary({language: self.path_for(language) for language in translator.targets})
+        self.summary = Summary({language: self.path_for(language) for language in targets})
         self.warn = warn or self.summary.warnings.append
         self.shared_name = output_name(self.document, "xx")
         if folder.exists() and not folder.is_dir():
@@ -99,8 +107,16 @@ class Job:
         self.folder.mkdir(parents=True, exist_ok=True)
         with open_record(self.folder / f".{self.shared_name}.syncmt") as record:
             outputs = self.open_outputs(record, supplied)
-            ledgers = [ledger for output in outputs for ledger in output.ledgers.values()]
-            self.translate(record, ledgers + list(self.other_ledgers(record)), total)
+            merges = [merge for output in outputs for merge in output.merges.values()]
+            by_target = {self.target_of(merge): merge for merge in merges}
+            work = self.tasks(record, merges + list(self.other_merges(record)), total)
+            for window in windows(work, self.setup.window):
+                tasks = [each for _, own in window for each in own]
+                made = translate_tasks([task for _, task in tasks], self.setup)
+                for (identity, task), translation in zip(tasks, made, strict=True):
+                    by_target[task.language].finish(identity, translation, self.setup.digest(*task[:3]))
+                self.summary.translated += len(made)
+                record.commit()
             if fingerprint(self.document.path) != original:
                 raise SyncMTError(f"{self.document.path} was edited during the run; run again")
             for output in outputs:
@@ -113,80 +129,71 @@ class Job:
             # Languages that are not asked for this time stay in the table, under its own spellings.
             path = self.folder / self.shared_name
             earlier = open_earlier(self.document, path)
-            languages = distinct(
-                [*supplied, *(survey(earlier)[1] if earlier else []), *self.translator.targets]
+            languages = distinct_languages(
+                [*supplied, *(survey(earlier)[1] if earlier else []), *self.targets]
             )
             outputs = [Output(self.document, path, languages, record)]
         else:
             outputs = [
                 Output(self.document, path, [code], record) for code, path in self.summary.outputs.items()
             ]
-            for language in self.translator.targets:
+            for language in self.targets:
                 record.section("languages").put(language, True)
         for output in outputs:
             output.read()
         return outputs
 
-    def other_ledgers(self, record: Record) -> Iterator[Ledger]:
+    def other_merges(self, record: Record) -> Iterator[Merge]:
         """Those of earlier runs' other languages, whose reviewed translations guide this run too."""
         for language, _ in list(record.section("languages").items()):
-            if not spelling_of(language, self.translator.targets) and self.translator.code(language):
+            if not spelling_of(language, self.targets) and self.setup.model.writes(language):
                 with suppress(SyncMTError):  # This run does not write that file, so may do without it.
                     output = Output(self.document, self.path_for(language), [language], record)
                     output.read()
-                    yield output.ledgers[language]
+                    yield output.merges[language]
 
-    def target_of(self, ledger: Ledger) -> str:
-        return spelling_of(ledger.language, self.translator.targets) or ""
+    def target_of(self, merge: Merge) -> str:
+        return spelling_of(merge.language, self.targets) or ""
 
-    def requests(self, record: Record, ledgers: list[Ledger], total: int) -> Iterator[Request]:
+    def tasks(
+        self, record: Record, merges: list[Merge], total: int
+    ) -> Iterator[tuple[Unit, list[tuple[str, Task]]]]:
         for done, (identity, unit) in enumerate(identified(self.document.units(), record)):
-            if done % self.translator.window == 0:
-                self.progress(done, total)
-            if not unit.pieces:
-                continue
-            settings = self.translator.settings(unit)
-            request = Request(unit, [], {}, identity)
-            for ledger in ledgers:
-                target = self.target_of(ledger)
-                chosen = ledger.choose(identity, unit, settings.get(target))
+            self.progress(done, total)
+            human, wanted = {}, []
+            for merge in merges if unit.pieces else ():
+                target = self.target_of(merge)
+                chosen = merge.choose(identity, unit, self.settings(unit, target))
                 if chosen and not chosen.by_machine:
-                    request.given[target or ledger.language] = chosen
+                    human[merge.language] = chosen
                 elif target and (self.retranslate or not chosen):
-                    request.wanted.append(target)
-            request.given |= {code: each for code, each in unit.existing.items() if code not in request.given}
-            if request.wanted:
-                yield request
+                    wanted.append(target)
+            if wanted:
+                supplied = {
+                    code: each for code, each in unit.existing.items() if not spelling_of(code, human)
+                }
+                given = given_pieces(self.document, unit, human | supplied)
+                yield unit, [(identity, Task(self.document, unit, target, given)) for target in wanted]
 
-    def translate(self, record: Record, ledgers: list[Ledger], total: int) -> None:
-        by_target = {self.target_of(ledger): ledger for ledger in ledgers}
-        requests = self.requests(record, ledgers, total)
-        for window in windows(requests, self.translator.window, lambda request: len(request.unit.source)):
-            self.translator.run(window)
-            for request in window:
-                settings = self.translator.settings(request.unit)
-                for language, translation in request.made.items():
-                    by_target[language].finish(request.identity, translation, settings[language])
-                    self.summary.translated += 1
-            record.commit()
-        self.progress(total, total)
+    def settings(self, unit: Unit, target: str) -> str | None:
+        return self.setup.digest(self.document, unit, target) if target else None
 
     def write(self, output: Output) -> None:
         with output.replacing() as file:
-            self.document.write(file, list(output.ledgers), partial(self.translations, output))
+            self.document.write(file, list(output.merges), partial(self.translations, output))
             self.set_aside(output)
 
     def translations(self, output: Output, units: Iterable[Unit]) -> Iterator[dict[str, Translation]]:
         for identity, unit in output.track(units):
-            settings, row = self.translator.settings(unit), {}
-            for language, ledger in output.ledgers.items():
-                target = self.target_of(ledger)
-                chosen = ledger.choose(identity, unit, settings.get(target))
+            row = {}
+            for language, merge in output.merges.items():
+                target = self.target_of(merge)
+                chosen = merge.choose(identity, unit, self.settings(unit, target))
                 if chosen is None:  # There was nothing to translate.
                     if target and not self.document.marks_review:
                         row[language] = Translation(unit.source)
                     continue
-                ledger.write(identity, unit, chosen, settings.get(target))
+                merge.write(identity, unit, chosen, self.settings(unit, target))
                 if chosen.value:
                     row[language] = chosen
                 if target:
@@ -198,7 +205,7 @@ class Job:
 
     def set_aside(self, output: Output) -> None:
         """Add the translations that have lost their place to a file that people can read."""
-        rows = (row for ledger in output.ledgers.values() for row in ledger.shelve())
+        rows = (row for merge in output.merges.values() for row in merge.set_aside())
         if (first := next(rows, None)) is None:
             return
         path = output.path.with_name(f"{output.path.name}.unplaced.jsonl")

@@ -8,7 +8,7 @@ from hf_syncmt.documents.record import Record
 from hf_syncmt.formats.base import Translation, Unit
 
 
-class Ledger:
+class Merge:
     """Every section is keyed by a unit's identity, which changes whenever its source does."""
 
     def __init__(self, record: Record, output: str, language: str) -> None:
@@ -21,12 +21,12 @@ class Ledger:
         # The machine's work that no output holds yet. An interrupted job starts again from here.
         self.finished = record.section(f"finished {name}")
         # People's translations: those that lost their source earlier, and those in the output now.
-        self.shelf = record.section(f"shelf {name}")
+        self.unplaced = record.section(f"shelf {name}")
         self.found = record.scratch(f"found {name}")
 
     def observe(self, identity: str, unit: Unit, found: Translation | None, marks_review: bool) -> None:
         """Note what the output holds for a unit. Anything but the machine's untouched text is a person's."""
-        self.shelf.discard(identity)
+        self.unplaced.discard(identity)
         if found is None:
             return
         before = self.written.get(identity) or {}
@@ -41,7 +41,7 @@ class Ledger:
     def choose(self, identity: str, unit: Unit, settings: str | None) -> Translation | None:
         """A person's translation, or else the machine's if it was made with `settings` (None for any)."""
         supplied = unit.translation(self.language)
-        person = self.found.get(identity) or self.shelf.get(identity)
+        person = self.found.get(identity) or self.unplaced.get(identity)
         if person and not (supplied and supersedes(supplied, person)):
             return Translation(**person["translation"])
         if supplied:
@@ -66,11 +66,11 @@ class Ledger:
         if person and person["translation"]["value"] == translation.value:
             self.found.discard(identity)
 
-    def shelve(self) -> Iterator[dict[str, Any]]:
+    def set_aside(self) -> Iterator[dict[str, Any]]:
         """Once the next output is complete: set aside people's translations that it has no place for."""
         for identity, person in self.found.items():
             if not person["copied"]:
-                self.shelf.put(identity, person)
+                self.unplaced.put(identity, person)
                 text = person["translation"]["value"]
                 yield {
                     "language": self.language,
