@@ -1,77 +1,68 @@
-"""Synchronous multilingual translation. Importing this registers the model and pipeline with Transformers."""
+"""Synchronous multilingual translation. Importing this registers the model and pipeline with Transformers.
 
+The import itself loads neither torch nor Transformers, which take seconds: the registration happens when
+Transformers is imported, before or after, and each name below is loaded on first use.
+"""
+
+# ruff: noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
-from transformers.pipelines import PIPELINE_REGISTRY
-
-from hf_syncmt.hub.publishing import push_model
-from hf_syncmt.inference.model import build_inference_model
-from hf_syncmt.loading import STARTER, load_model, load_pipeline
-from hf_syncmt.model.configuration import SyncMTConfig
-from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.translation.pipeline import SyncTranslationPipeline
+from hf_syncmt.import_hooks import when_imported
+from hf_syncmt.registration import register_model, register_pipeline
 
 if TYPE_CHECKING:
+    from hf_syncmt.loading import STARTER
     from hf_syncmt.batching.collator import SyncMTCollator
-    from hf_syncmt.corpus.loading import load_corpus
-    from hf_syncmt.documents import translate_file
-    from hf_syncmt.evaluation.scoring import evaluate_pipeline
-    from hf_syncmt.train.arguments import SyncMTTrainingArguments
-    from hf_syncmt.train.start import adapt_model, new_model
+    from hf_syncmt.model.configuration import SyncMTConfig
+    from hf_syncmt.model.errors import SyncMTError
+    from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+    from hf_syncmt.model.tokenization import SyncMTTokenizer
     from hf_syncmt.train.trainer import SyncMTTrainer
+    from hf_syncmt.train.arguments import SyncMTTrainingArguments
+    from hf_syncmt.translation.pipeline import SyncTranslationPipeline
+    from hf_syncmt.train.start import adapt_model
+    from hf_syncmt.evaluation.scoring import evaluate_pipeline
+    from hf_syncmt.corpus.loading import load_corpus
+    from hf_syncmt.loading import load_model
+    from hf_syncmt.loading import load_pipeline
+    from hf_syncmt.loading import load_translator
+    from hf_syncmt.train.start import new_model
+    from hf_syncmt.documents import translate_file
+    from hf_syncmt.translation.request import Request
+    from hf_syncmt.translation.translator import Translator
 
-__all__ = [
-    "STARTER",
-    "SyncMTCollator",
-    "SyncMTConfig",
-    "SyncMTError",
-    "SyncMTForConditionalGeneration",
-    "SyncMTTokenizer",
-    "SyncMTTrainer",
-    "SyncMTTrainingArguments",
-    "SyncTranslationPipeline",
-    "adapt_model",
-    "evaluate_pipeline",
-    "load_corpus",
-    "load_model",
-    "load_pipeline",
-    "new_model",
-    "translate_file",
-]
+__version__ = "0.2.0"
 
-# Loaded on first use, so that translating a sentence does not wait for their libraries.
-_LAZY = {
+_MODULES = {
+    "Request": "translation.request",
+    "STARTER": "loading",
     "SyncMTCollator": "batching.collator",
+    "SyncMTConfig": "model.configuration",
+    "SyncMTError": "model.errors",
+    "SyncMTForConditionalGeneration": "model.modeling",
+    "SyncMTTokenizer": "model.tokenization",
     "SyncMTTrainer": "train.trainer",
     "SyncMTTrainingArguments": "train.arguments",
+    "SyncTranslationPipeline": "translation.pipeline",
+    "Translator": "translation.translator",
     "adapt_model": "train.start",
     "evaluate_pipeline": "evaluation.scoring",
     "load_corpus": "corpus.loading",
+    "load_model": "loading",
+    "load_pipeline": "loading",
+    "load_translator": "loading",
     "new_model": "train.start",
     "translate_file": "documents",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _LAZY:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
-SyncMTForConditionalGeneration.inference_builder = build_inference_model
-SyncMTForConditionalGeneration.publisher = push_model
-AutoConfig.register(SyncMTConfig.model_type, SyncMTConfig)
-AutoTokenizer.register(SyncMTConfig, SyncMTTokenizer)
-AutoModel.register(SyncMTConfig, SyncMTForConditionalGeneration)
-AutoModelForSeq2SeqLM.register(SyncMTConfig, SyncMTForConditionalGeneration)
-PIPELINE_REGISTRY.register_pipeline(
-    "sync-translation",
-    SyncTranslationPipeline,
-    AutoModel,
-    default={"model": (str(STARTER), "main")},
-    type="text",
-)
+when_imported("transformers", register_model)
+when_imported("transformers.pipelines", register_pipeline)

@@ -2,27 +2,56 @@
 
 import sys
 from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
 
 import typer
-from transformers.utils.logging import set_tqdm_hook
 
+from hf_syncmt import __version__
 from hf_syncmt.cli.console import err
+from hf_syncmt.import_hooks import when_imported
 from hf_syncmt.model.errors import SyncMTError
 
-COMMANDS = ("translate", "prepare", "train", "evaluate", "analyze", "convert", "publish")
+# Each is the function of that name in the module of that name, which imports heavy libraries only when it runs.
+COMMANDS = {
+    "Translating": ("translate", "init", "update", "check", "serve"),
+    "Making models": ("prepare", "recipes", "train", "evaluate", "analyze", "convert", "publish"),
+}
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run `syncmt` with `arguments`, by default those of the process, and exit."""
     arguments = sys.argv[1:] if arguments is None else arguments
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback(help="Translate one source into many languages in a single search.")(lambda: None)
-    # Translating should not wait for the training and plotting libraries to load.
-    for name in [name for name in COMMANDS if [name] == arguments[:1]] or COMMANDS:
-        app.command(name)(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
-    # Transformers' bars for loading and saving weights would bury our output. Downloads keep theirs.
-    set_tqdm_hook(lambda bar, values, options: bar(*values, **options | {"disable": True}))
+    app.callback()(syncmt)
+    panels = {name: panel for panel, names in COMMANDS.items() for name in names}
+    for name in panels.keys() & arguments[:1] or panels:
+        if find_spec(f"hf_syncmt.cli.{name}"):
+            app.command(name, rich_help_panel=panels[name])(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
+    when_imported("transformers", hide_loading_bars)
     try:
         app(arguments, prog_name="syncmt")
     except (SyncMTError, OSError) as error:
         err.print("error:", " ".join(str(error).split()))
         sys.exit(1)
+
+
+def print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"syncmt {__version__}")
+        raise typer.Exit
+
+
+def syncmt(
+    version: Annotated[
+        bool, typer.Option("--version", callback=print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Translate one source into many languages in a single search."""
+
+
+def hide_loading_bars() -> None:
+    """Transformers' bars for loading and saving weights would bury our output. Downloads keep theirs."""
+    from transformers.utils.logging import set_tqdm_hook
+
+    set_tqdm_hook(lambda bar, values, options: bar(*values, **options | {"disable": True}))
