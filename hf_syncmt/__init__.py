@@ -12,23 +12,19 @@ from hf_syncmt.import_hooks import when_imported
 from hf_syncmt.registration import register_model, register_pipeline
 
 if TYPE_CHECKING:
-    from hf_syncmt.loading import STARTER
     from hf_syncmt.batching.collator import SyncMTCollator
+    from hf_syncmt.corpus.loading import load_corpus
+    from hf_syncmt.documents import translate_file
+    from hf_syncmt.evaluation.scoring import evaluate_pipeline
+    from hf_syncmt.loading import STARTER, load_model, load_pipeline, load_translator
     from hf_syncmt.model.configuration import SyncMTConfig
     from hf_syncmt.model.errors import SyncMTError
     from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
     from hf_syncmt.model.tokenization import SyncMTTokenizer
-    from hf_syncmt.train.trainer import SyncMTTrainer
     from hf_syncmt.train.arguments import SyncMTTrainingArguments
+    from hf_syncmt.train.start import adapt_model, new_model
+    from hf_syncmt.train.trainer import SyncMTTrainer
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
-    from hf_syncmt.train.start import adapt_model
-    from hf_syncmt.evaluation.scoring import evaluate_pipeline
-    from hf_syncmt.corpus.loading import load_corpus
-    from hf_syncmt.loading import load_model
-    from hf_syncmt.loading import load_pipeline
-    from hf_syncmt.loading import load_translator
-    from hf_syncmt.train.start import new_model
-    from hf_syncmt.documents import translate_file
     from hf_syncmt.translation.request import Request
     from hf_syncmt.translation.translator import Translator
 

@@ -17,8 +17,11 @@ MODIFIERS = {
     "devanagari": "Deva",
     "valencia": "valencia",
 }
-# Published models' own spellings: M2M100's Northern Sotho, mBART's Arabic, NLLB's Korean.
+# Published models' own spellings: M2M100's Northern Sotho, mBART's Arabic, NLLB's Korean, and OPUS-MT's.
 ALIASES = {"ns": "nso", "ar-ar": "ar", "kor-hang": "ko", "ko-hang": "ko"}
+ALIASES |= {"pob": "pt-br", "zhs": "zh-hans", "zht": "zh-hant"}
+# A macrolanguage and the member that stands for it: "Norwegian" means Bokmål, and the rest are NLLB's.
+STAND_INS = [{"no", "nb"}, {"ps", "pbt"}, {"qu", "quy"}, {"ff", "fuv"}]
 
 
 @lru_cache(maxsize=4096)
@@ -135,7 +138,7 @@ def distance(code: str, choice: str) -> int | None:
     if wanted is None or offered is None or script_of(code) != script_of(choice):
         return None
     renamed = wanted.language != offered.language
-    if renamed and {wanted.language, offered.language} != {"no", "nb"}:  # "Norwegian" means Bokmål.
+    if renamed and {wanted.language, offered.language} not in STAND_INS:
         return None
     asked, given = refinements(wanted), refinements(offered)
     if asked == given:

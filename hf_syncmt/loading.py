@@ -45,7 +45,7 @@ def load_model(name: Name = None) -> "tuple[SyncMTForConditionalGeneration, Sync
         tokenizer = SyncMTTokenizer.from_pretrained(name)
     except Exception as error:  # `tokenizers` raises plain Exceptions.
         raise SyncMTError(f"The tokenizer of {name} is missing or damaged: {first_line(error)}") from error
-    if len(tokenizer) > model.config.vocab_size:
+    if max(tokenizer.model_ids([len(tokenizer) - 1])) >= model.config.vocab_size:
         raise SyncMTError(
             f"The tokenizer in {name} has more tokens than the model, so it belongs to another."
         )

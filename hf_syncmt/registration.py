@@ -28,7 +28,9 @@ def register_pipeline() -> None:
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
     default = {"model": (str(STARTER), "main")}
-    PIPELINE_REGISTRY.register_pipeline("sync-translation", SyncTranslationPipeline, AutoModel, default, "text")
+    PIPELINE_REGISTRY.register_pipeline(
+        "sync-translation", SyncTranslationPipeline, AutoModel, default, "text"
+    )
 
 
 def _build_inference_model(*arguments: Any, **options: Any) -> Any:

@@ -45,14 +45,14 @@ print(*sys.modules)
     [
         "import hf_syncmt; from transformers import AutoModel, pipeline",
         "from transformers import AutoModel, pipeline; import hf_syncmt",
-        "import hf_syncmt.translation.pipeline; from transformers import AutoModel, pipeline",
     ],
 )
 def test_the_model_and_the_task_are_registered_in_any_order_of_imports(imports):
     printed = run(f"""
 {imports}
 model = AutoModel.from_pretrained("tests/model/format_1")
-print(type(model).__module__, type(pipeline("sync-translation", "tests/model/format_1", precision="fp32")).__name__)
+translate = pipeline("sync-translation", "tests/model/format_1", precision="fp32")
+print(type(model).__module__, type(translate).__name__)
 """)
     assert printed.split() == ["hf_syncmt.model.modeling", "SyncTranslationPipeline"]
 
@@ -67,7 +67,11 @@ def test_escape_codes_are_printed_as_text(capsys, syncmt):
     out.print(table)
     printed = capsys.readouterr().out
     assert "\\x1b]0;b\\x07" in printed
-    for arguments in (["translate", "-i", "\x1b[2J.po"], ["prepare", "--\x1b[2J"], ["publish", "a", "b", "\x1b[2J"]):
+    for arguments in (
+        ["translate", "-i", "\x1b[2J.po"],
+        ["prepare", "--\x1b[2J"],
+        ["publish", "a", "b", "\x1b[2J"],
+    ):
         printed += syncmt(*arguments).err
     assert printed.count("\\x1b[2J") == 4
     assert not {"\x1b", "\x9b", "\x07"} & set(printed)

@@ -12,7 +12,7 @@ from hf_syncmt.cli.console import err
 from hf_syncmt.import_hooks import when_imported
 from hf_syncmt.model.errors import SyncMTError
 
-# Each is the function of that name in the module of that name, which imports heavy libraries only when it runs.
+# Each is a function in the module of the same name, and imports heavy libraries only when it runs.
 COMMANDS = {
     "Translating": ("translate", "init", "update", "check", "serve"),
     "Making models": ("prepare", "recipes", "train", "evaluate", "analyze", "convert", "publish"),
@@ -27,7 +27,9 @@ def main(arguments: list[str] | None = None) -> None:
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in panels.keys() & arguments[:1] or panels:
         if find_spec(f"hf_syncmt.cli.{name}"):
-            app.command(name, rich_help_panel=panels[name])(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
+            app.command(name, rich_help_panel=panels[name])(
+                getattr(import_module(f"hf_syncmt.cli.{name}"), name)
+            )
     when_imported("transformers", hide_loading_bars)
     try:
         app(arguments, prog_name="syncmt")
@@ -44,7 +46,8 @@ def print_version(wanted: bool) -> None:
 
 def syncmt(
     version: Annotated[
-        bool, typer.Option("--version", callback=print_version, is_eager=True, help="Print the version and exit.")
+        bool,
+        typer.Option("--version", callback=print_version, is_eager=True, help="Print the version and exit."),
     ] = False,
 ) -> None:
     """Translate one source into many languages in a single search."""

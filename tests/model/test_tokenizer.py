@@ -1,6 +1,7 @@
 """The vocabulary that we train, before and after it is saved."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -79,6 +80,12 @@ def test_a_source_tag_starts_sources_only_and_is_saved(tmp_path):
     with pytest.raises(SyncMTError, match="Unknown source language 'xx'; the model has de, fr"):
         tokenizer("Datei", src_lang="xx")
     assert tokenizer("Datei")["input_ids"] == [2, *plain]
+
+    def ids(code):
+        return tokenizer(["Datei"] * 50, text_target=["Datei"] * 50, src_lang=code).data
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(ids, ["de", "fr"] * 20)) == [ids("de"), ids("fr")] * 20
 
 
 def test_a_vocabulary_too_small_for_the_bytes_is_refused():
