@@ -1,16 +1,15 @@
 """Searching any number of tokenised sources, in batches of similar length."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from .errors import SyncMTError
-from .rules import Constraint
 
-# A search's hypotheses times its source length. Beyond this, a batch gains no speed and only takes memory.
-CPU_BUDGET, GPU_BUDGET = 2**14, 2**17
+# Makes `generate`'s `rules`, `memory` or `constraint` for a batch, from its sources' indices and `tgt_lang`.
+BatchHooks = Callable[[list[int], list[str]], dict[str, Any]]
 
 
 @dataclass
@@ -22,53 +21,87 @@ class Found:
     cut_off: bool
 
 
+@dataclass
+class SourceRow:
+    """One source of a search."""
+
+    ids: list[int]
+    targets: Collection[str]
+    given: dict[str, list[int]] = field(default_factory=dict)
+    limit: int | None = None  # The most new tokens. Either every row has one, or none does.
+
+
 def search_in_batches(
     model: Any,
-    sources: Sequence[list[int]],
-    targets: list[str],
-    *,
-    given_ids: Sequence[dict[str, list[int]]] | None = None,
-    limits: Sequence[int] | None = None,
-    constrain: Callable[[list[int]], Constraint | None] | None = None,
+    rows: Sequence[SourceRow],
+    hooks: BatchHooks | None = None,
     batch_size: int | None = None,
     **options: Any,
 ) -> list[dict[str, Found]]:
-    """Translate `sources` into `targets`, and return the results in the sources' order.
+    """Translate each row into its own targets, and return the results in the rows' order.
 
-    `given_ids` and `limits` (the most new tokens) have an entry per source. `constrain` makes the
-    constraint for a batch from the indices of its sources. `options` go to `generate`.
+    Rows share a batch whatever their languages. A batch that does not fit on a GPU is tried again in halves.
+    `options` go to `generate`.
     """
     if options.get("num_return_sequences", 1) != 1:
         raise SyncMTError("The pipeline returns one translation; for n-best lists, call model.generate().")
     if batch_size is not None and batch_size < 1:
         raise SyncMTError(f"batch_size is {batch_size}; it must be at least 1.")
-    config = model.config
     beams = options.get("num_beams") or model.generation_config.num_beams or 1
-    width = beams * max(map(len, config.groups(targets)))
-    budget = CPU_BUDGET if model.device.type == "cpu" else GPU_BUDGET
-    results: list[dict[str, Found]] = [{} for _ in sources]
+    # Where languages are written in groups, a row's groups must not depend on the other rows' targets.
+    grouped = model.config.writes_together and model.config.group_size
+    queues: dict[frozenset[str], list[int]] = {}
     # Longest first, so that a source that is too long is refused before any work is done.
-    order = sorted(range(len(sources)), key=lambda n: -len(sources[n]))
-    while order:
-        length = len(sources[order[0]])
-        size = batch_size or max(1, budget // (width * max(16, length)))
-        rows, order = order[:size], order[size:]
-        padded = [sources[n] + [config.pad_token_id] * (length - len(sources[n])) for n in rows]
-        given = [given_ids[n] if given_ids else {} for n in rows]
-        settings = {"return_dict_in_generate": True, "num_return_sequences": 1} | options
-        if limits is not None:
-            settings["max_new_tokens"] = [limits[n] for n in rows]
-        output = model.generate(
-            torch.tensor(padded, device=model.device),
-            tgt_lang=targets,
-            given={code: [row.get(code) for row in given] for code in set().union(*given)},
-            constraint=constrain(rows) if constrain else None,
-            **settings,
-        )
-        columns = output.sequences.tolist(), output.log_probs.tolist(), output.cut_off.tolist()
-        for n, *row in zip(rows, *columns, strict=True):
-            for code, ids, log_prob, cut_off in zip(targets, *row, strict=True):
+    for n in sorted(range(len(rows)), key=lambda n: -len(rows[n].ids)):
+        queues.setdefault(frozenset(rows[n].targets if grouped else ()), []).append(n)
+    results: dict[int, dict[str, Found]] = {}
+    for queue in queues.values():
+        languages = len({code for n in queue for code in rows[n].targets})
+        written, given = max(len(rows[n].targets) for n in queue), max(len(rows[n].given) for n in queue)
+        start, most_tokens = 0, None
+        while start < len(queue):
+            length = len(rows[queue[start]].ids)
+            fitting = max(1, model.languages_at_once(length, beams) // languages)
+            size = batch_size or min(fitting, model.batch_size(length, written, beams, given))
+            batch = queue[start : start + (min(size, max(1, most_tokens // length)) if most_tokens else size)]
+            codes = sorted({code for n in batch for code in rows[n].targets})
+            arguments = _arguments(model, [rows[n] for n in batch], codes)
+            try:
+                output = model.generate(**options | arguments | (hooks(batch, codes) if hooks else {}))
+            except torch.OutOfMemoryError as error:
+                if len(batch) == 1:
+                    advice = "use fewer beams or languages, or another device"
+                    raise SyncMTError(f"One sentence does not fit into {model.device}; {advice}.") from error
+                most_tokens = len(batch) // 2 * length
+                continue
+            results.update(
+                zip(batch, _read(model.config, output, [rows[n] for n in batch], codes), strict=True)
+            )
+            start += len(batch)
+    return [results[n] for n in range(len(rows))]
+
+
+def _arguments(model: Any, batch: list[SourceRow], codes: list[str]) -> dict[str, Any]:
+    length = len(batch[0].ids)
+    padded = [row.ids + [model.config.pad_token_id] * (length - len(row.ids)) for row in batch]
+    given = {code for row in batch for code in row.given}
+    return {
+        "input_ids": torch.tensor(padded, device=model.device),
+        "tgt_lang": codes,
+        "wanted": torch.tensor([[code in row.targets for code in codes] for row in batch]),
+        "given": {code: [row.given.get(code) for row in batch] for code in given},
+        "return_dict_in_generate": True,
+        "num_return_sequences": 1,
+    } | ({"max_new_tokens": [row.limit for row in batch]} if batch[0].limit else {})
+
+
+def _read(config: Any, output: Any, batch: list[SourceRow], codes: list[str]) -> Iterator[dict[str, Found]]:
+    columns = output.sequences.tolist(), output.log_probs.tolist(), output.cut_off.tolist()
+    special = (config.eos_token_id, config.pad_token_id)
+    for row, *cells in zip(batch, *columns, strict=True):
+        found = {}
+        for code, ids, log_prob, cut_off in zip(codes, *cells, strict=True):
+            if code in row.targets:
                 written = ids[len(config.tag(code)) if config.tag_position == "decoder" else 1 :]
-                text = [token for token in written if token not in (config.eos_token_id, config.pad_token_id)]
-                results[n][code] = Found(text, log_prob, cut_off)
-    return results
+                found[code] = Found([token for token in written if token not in special], log_prob, cut_off)
+        yield found

@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .batching import Found, search_in_batches
+from .batching import Found, SourceRow, search_in_batches
 from .errors import SyncMTError
 
 
@@ -25,7 +25,7 @@ class SentencePipeline(Pipeline):
 
     def __call__(self, inputs: Any, **options: Any) -> list[dict[str, Any]]:
         """Translate a text or several. They run as one input, so that they can be batched by length."""
-        return self.postprocess(self._forward(self.preprocess(inputs), **self._forward_params | options))
+        return self._forward(self.preprocess(inputs), **self._forward_params | options)
 
     def preprocess(self, inputs: Any) -> list[str]:
         texts = (
@@ -62,7 +62,7 @@ class SentencePipeline(Pipeline):
 
     def search(self, sources: list[list[int]], targets: list[str], **options: Any) -> list[dict[str, Found]]:
         """`search_in_batches` with this pipeline's model."""
-        return search_in_batches(self.engine, sources, targets, **options)
+        return search_in_batches(self.engine, [SourceRow(ids, targets) for ids in sources], **options)
 
 
 def as_output(translations: dict[str, str], warnings: dict[str, list[str]], tgt_lang: Any) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hf_syncmt.languages import script_of
-from hf_syncmt.model.batching import search_in_batches
+from hf_syncmt.model.batching import SourceRow, search_in_batches
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.pieces import Source
 from hf_syncmt.text.tokens import TokenTable
@@ -46,25 +46,29 @@ class Searcher:
     def search(self, queries: Iterable[Query], options: dict[str, Any]) -> dict[Query, dict[str, Decoded]]:
         """Each query's translation into each of its targets. Equal queries are searched once."""
         settings = {name: options[name] for name in options.keys() - {"max_new_tokens", "max_length"}}
-        outputs = {}
-        for languages, group in self._groups(list(dict.fromkeys(queries))).items():
-            sources = self.encode(group)
-            found = search_in_batches(
-                self.engine,
-                sources,
-                sorted(languages),
-                given_ids=[{code: self.table.encode_target(text) for code, text in q.guides} for q in group],
-                limits=[self._limit(q, len(ids), options) for q, ids in zip(group, sources, strict=True)],
-                constrain=lambda rows, group=group: self._constraint([group[row] for row in rows]),  # type: ignore[misc]
-                **settings,
+        distinct = list(dict.fromkeys(queries))
+        rows = [
+            SourceRow(
+                ids,
+                query.targets,
+                {code: self.table.encode_target(text) for code, text in query.guides},
+                self._limit(query, len(ids), options),
             )
-            for query, row in zip(group, found, strict=True):
-                outputs[query] = {
-                    code: Decoded(self.table.decode(one.ids, query.source.masks), one.log_prob, one.cut_off)
-                    for code, one in row.items()
-                    if code in query.targets
-                }
-        return outputs
+            for query, ids in zip(distinct, self.encode(distinct), strict=True)
+        ]
+        found = search_in_batches(
+            self.engine,
+            rows,
+            lambda batch, codes: self._hooks([distinct[n] for n in batch], codes),
+            **settings,
+        )
+        return {
+            query: {
+                code: Decoded(self.table.decode(one.ids, query.source.masks), one.log_prob, one.cut_off)
+                for code, one in row.items()
+            }
+            for query, row in zip(distinct, found, strict=True)
+        }
 
     def encode(self, queries: list[Query]) -> list[list[int]]:
         """The token ids of each query's source."""
@@ -75,19 +79,9 @@ class Searcher:
             ids.update(zip(own, encoded["input_ids"], strict=True))
         return [ids[query] for query in queries]
 
-    def _groups(self, queries: list[Query]) -> dict[frozenset[str], list[Query]]:
-        """The queries that can share a batch, by its languages."""
-        # A language that some rows write and others are given stays in the search, so they share batches.
-        # Not so if languages are written in groups: a row's groups would then depend on its batch.
-        written = set() if self.engine.config.group_size else {code for q in queries for code in q.targets}
-        groups: dict[frozenset[str], list[Query]] = {}
-        for query in queries:
-            languages = frozenset([*query.targets, *(code for code, _ in query.guides if code in written)])
-            groups.setdefault(languages, []).append(query)
-        return groups
-
-    def _constraint(self, batch: list[Query]) -> Constraint:
-        return Constraint(self.table, [query.source for query in batch], self.engine.device)
+    def _hooks(self, batch: list[Query], codes: list[str]) -> dict[str, Any]:
+        """The arguments of `generate` that steer one batch, whose `tgt_lang` is `codes`."""
+        return {"constraint": Constraint(self.table, [query.source for query in batch], self.engine.device)}
 
     def _limit(self, query: Query, source_length: int, options: dict[str, Any]) -> int:
         """The most new tokens for a sentence. Whatever the caller sets, there is room for its masks."""

@@ -55,11 +55,11 @@ def searches(translate, monkeypatch):
     """The sources and given translations that reach the search."""
     seen = []
 
-    def spy(engine, sources, targets, **options):
-        for ids, given in zip(sources, options["given_ids"], strict=True):
-            guides = {code: translate.tokenizer.decode(row) for code, row in given.items()}
-            seen.append((translate.tokenizer.decode(ids, skip_special_tokens=True), guides))
-        return search_in_batches(engine, sources, targets, **options)
+    def spy(engine, rows, *arguments, **options):
+        for row in rows:
+            guides = {code: translate.tokenizer.decode(ids) for code, ids in row.given.items()}
+            seen.append((translate.tokenizer.decode(row.ids, skip_special_tokens=True), guides))
+        return search_in_batches(engine, rows, *arguments, **options)
 
     monkeypatch.setattr("hf_syncmt.translation.search.search_in_batches", spy)
     return seen
