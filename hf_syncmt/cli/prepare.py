@@ -1,15 +1,16 @@
 """`syncmt prepare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.table import Table
 
 from hf_syncmt.cli.console import out
-from hf_syncmt.corpus.alignment import MAX_LENGTH
-from hf_syncmt.corpus.preparing import prepare_corpus
-from hf_syncmt.corpus.store import Manifest
+from hf_syncmt.corpus import MAX_LENGTH
+
+if TYPE_CHECKING:
+    from hf_syncmt.corpus.store import Manifest
 
 
 def prepare(
@@ -44,6 +45,8 @@ def prepare(
     ] = False,
 ) -> None:
     """Join, clean and deduplicate parallel text into one corpus, with a column for each language."""
+    from hf_syncmt.corpus.preparing import prepare_corpus
+
     manifest = prepare_corpus(
         data,
         output,
@@ -58,7 +61,7 @@ def prepare(
     out.print(f"{manifest.report}\nWrote {output}", soft_wrap=True)
 
 
-def language_table(manifest: Manifest) -> Table:
+def language_table(manifest: "Manifest") -> Table:
     table = Table("language", box=None, pad_edge=False)
     for split in manifest.splits:
         table.add_column(split, justify="right")

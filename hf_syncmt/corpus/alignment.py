@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from hf_syncmt.corpus import MAX_LENGTH
 from hf_syncmt.corpus.cleaning import choose_languages, clean, same_languages
 from hf_syncmt.corpus.inputs import Input
 from hf_syncmt.corpus.joining import POSITION, USABLE, join_partition
@@ -19,8 +20,6 @@ from hf_syncmt.corpus.readers.rows import CONTEXT, Reading
 from hf_syncmt.corpus.report import SPLITS, Report, SplitReport
 from hf_syncmt.corpus.spill import Partitions, Spill, blocks, partition_count
 from hf_syncmt.corpus.store import Draft
-
-MAX_LENGTH = 2000
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,18 @@
 """Opening any data as memory-mapped datasets, through a cache that is keyed by content."""
 
-import os
-import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from filelock import FileLock
-from huggingface_hub import cached_assets_path
 from xxhash import xxh3_64
 
-from hf_syncmt.atomic import atomic_path
+from hf_syncmt.cache import cached_folder, scratch_folder
 from hf_syncmt.corpus.naming import split_named
 from hf_syncmt.corpus.preparing import Plan, file_digest, make_plan
 from hf_syncmt.corpus.report import SPLITS, Report
-from hf_syncmt.corpus.store import is_prepared, read_manifest
+from hf_syncmt.corpus.store import read_manifest
 from hf_syncmt.model.errors import SyncMTError
 
 if TYPE_CHECKING:
@@ -51,8 +46,8 @@ def load_corpus(
         max_length: The longest training text, in characters.
         hold_out: How many training rows to validate on, if the data has no validation split.
     """
-    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".partial-") as scratch:
-        return open_cached(make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out))
+    with scratch_folder("corpora") as scratch:
+        return open_cached(make_plan(data, scratch, source, languages, columns, max_length, hold_out))
 
 
 def load_test_set(
@@ -67,8 +62,8 @@ def load_test_set(
 
     By default that is `test`, or else `valid`, or else all of the data.
     """
-    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix=".partial-") as scratch:
-        plan = make_plan(data, Path(scratch), source, languages, columns, None, 0)
+    with scratch_folder("corpora") as scratch:
+        plan = make_plan(data, scratch, source, languages, columns, None, 0)
         found = [name for name in SPLITS if any((item.split or "train") == name for item in plan.inputs)]
         chosen = split_named(split) if split else found[-1]
         if chosen not in found:
@@ -81,23 +76,15 @@ def open_cached(plan: Plan) -> Corpus:
     from datasets import Dataset
 
     origin = plan.digest()
-    entry = cache_folder() / f"{origin}-{code_digest()}"
-    folder = entry / "corpus"
-    if not is_prepared(folder):
-        with FileLock(f"{entry}.lock"):  # The first process prepares, and the others wait for it.
-            if not is_prepared(folder):
-                shutil.rmtree(entry, ignore_errors=True)  # What a killed process left.
-                with atomic_path(folder) as draft, tempfile.TemporaryDirectory(dir=entry) as scratch:
-                    plan.write(draft, ".arrow", origin, Path(scratch))
+
+    def build(draft: Path) -> None:
+        with scratch_folder("corpora") as scratch:
+            plan.write(draft, ".arrow", origin, scratch)
+
+    folder = cached_folder("corpora", f"{origin} {code_digest()}", build)
     manifest = read_manifest(folder)
     splits = {split: Dataset.from_file(str(folder / f"{split}.arrow")) for split in manifest.splits}
     return Corpus(splits, manifest.languages, manifest.source, manifest.fingerprint, manifest.report)
-
-
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("SYNCMT_CACHE") or cached_assets_path("hf_syncmt")).expanduser() / "corpora"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 @cache

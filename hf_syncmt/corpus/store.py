@@ -69,7 +69,7 @@ def split_files(folder: Path, manifest: Manifest) -> dict[str, Path]:
 
 def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> Manifest:
     """Write `.parquet` files to keep, or `.arrow` files to map into memory."""
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     digests = {
         split: write_split(draft, split, folder / f"{split}{suffix}")
         for split in SPLITS
