@@ -54,6 +54,13 @@ def canonical_language(code: str) -> str:
     return language.to_tag().replace("-", "_")
 
 
+@lru_cache(maxsize=4096)
+def base_language(code: str) -> str:
+    """The language without its region or script: `pt` for `pt_BR`; `und` if `code` spells none."""
+    language = parse(code)
+    return (language and language.language) or "und"
+
+
 def is_language(code: str) -> bool:
     """Whether `code` is a registered language, as opposed to merely having the shape of one."""
     language = parse(code)
