@@ -14,7 +14,8 @@ from hf_syncmt.languages import is_language, parse
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 
-CODE = r"[a-z]{2,3}(?:[_-]\w+)*"
+# A language, script and region. MADLAD has control tokens that look much the same, such as <2en_xx_simple>.
+MADLAD_TAG = r"<2([a-z]{2,3}(?:_[A-Z][a-z]{3})?(?:_[A-Z]{2})?)>"
 
 
 @dataclass
@@ -33,7 +34,7 @@ class TokenizerSpec:
         return self.source, self.target or self.source
 
     def tokenizer(self, config: Any) -> SyncMTTokenizer:
-        target = self.sides[1]
+        target, size = self.sides[1], len(self.source.pieces)
         return SyncMTTokenizer(
             tokenizer_object=self.source.backend(),
             target_backend=self.target.backend() if self.target else None,
@@ -42,6 +43,7 @@ class TokenizerSpec:
             pad_token=target.pieces[config.pad_token_id],
             eos_token=target.pieces[config.eos_token_id],
             unk_token=self.source.unknown,
+            merge_only=(size, size + len(self.source.merge_only)),
         )
 
 
@@ -50,7 +52,7 @@ def read_tokenizer_spec(name: str, config: Any, tokenizer: Any) -> TokenizerSpec
     if isinstance(tokenizer, MarianTokenizer):
         spec = _marian(name, tokenizer)
     elif isinstance(tokenizer, M2M100Tokenizer):
-        spec = _m2m100(tokenizer)
+        spec = _m2m100(config, tokenizer)
     elif config.model_type == "t5":
         spec = _t5(name, config, tokenizer)
     else:
@@ -60,9 +62,9 @@ def read_tokenizer_spec(name: str, config: Any, tokenizer: Any) -> TokenizerSpec
     return spec
 
 
-def _m2m100(tokenizer: Any) -> TokenizerSpec:
+def _m2m100(config: Any, tokenizer: Any) -> TokenizerSpec:
     ids = tokenizer.get_vocab() | tokenizer.lang_token_to_id
-    vocabulary = _sentencepiece(tokenizer, tokenizer.sp_model, ids)
+    vocabulary = _sentencepiece(tokenizer, tokenizer.sp_model, ids, config.vocab_size)
     return _tagged_on_both_sides(vocabulary, tokenizer.lang_code_to_token, tokenizer.eos_token_id)
 
 
@@ -96,7 +98,7 @@ def _tagged_on_both_sides(vocabulary: Vocabulary, tokens: dict[str, str], eos: i
 def _t5(name: str, config: Any, tokenizer: Any) -> TokenizerSpec:
     vocabulary = Vocabulary.from_backend(tokenizer.backend_tokenizer, tokenizer.unk_token)
     vocabulary.special |= {piece for piece in vocabulary.pieces if re.fullmatch(r"<2[\w-]+>", piece)}
-    prefixes = _language_tokens(f"<2({CODE})>", vocabulary.pieces)
+    prefixes = _language_tokens(MADLAD_TAG, vocabulary.pieces)
     directions = None
     if not prefixes:
         tasks = translation_tasks(config)
@@ -140,6 +142,8 @@ def _marian(name: str, tokenizer: Any) -> TokenizerSpec:
         only_target = None if tokens else parse(tokenizer.target_lang)
         known = [only_target, *map(parse, sources)]
         sources += [code for code in _card_languages(name) if parse(code) not in known]
+    if parse("zh") in (languages := [*map(parse, sources)]) and parse("zh_Hant") not in languages:
+        sources.append("zh_Hant")  # OPUS-MT reads Chinese in both scripts.
     return TokenizerSpec(source, tags, "source", target, {code: sorted(tags) for code in sources})
 
 
@@ -151,8 +155,8 @@ def _card_languages(name: str) -> list[str]:
     return [code for code in codes if is_language(code)]
 
 
-def _sentencepiece(tokenizer: Any, processor: Any, ids: Mapping[str, int]) -> Vocabulary:
-    vocabulary = Vocabulary.from_sentencepiece(processor, ids, tokenizer.unk_token)
+def _sentencepiece(tokenizer: Any, processor: Any, ids: Mapping[str, int], size: int = 0) -> Vocabulary:
+    vocabulary = Vocabulary.from_sentencepiece(processor, ids, tokenizer.unk_token, size)
     added = [token for token in tokenizer.added_tokens_decoder.values() if token.content in ids]
     return replace(vocabulary, added=[token for token in added if not token.special])
 

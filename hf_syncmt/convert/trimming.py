@@ -112,7 +112,12 @@ def _needed_ids(vocabulary: Vocabulary, languages: list[str], texts: Texts) -> s
                 needed.update(*(encoding.ids for encoding in backend.encode_batch_fast(batch)))
     if unseen:
         needed.update(_in_scripts(vocabulary, unseen))
-    return _with_merge_parts(vocabulary, needed)
+    # A character that has no id of its own can be spelt only by the pieces that it is part of.
+    unspelt = {piece for piece in vocabulary.merge_only if len(piece) == 1}
+    kept = vocabulary.with_merge_parts(
+        piece for index, piece in enumerate(pieces) if index in needed or not unspelt.isdisjoint(piece)
+    )
+    return {index for index, piece in enumerate(pieces) if piece in kept}
 
 
 def _in_scripts(vocabulary: Vocabulary, languages: Iterable[str]) -> list[int]:
@@ -127,12 +132,3 @@ def _in_scripts(vocabulary: Vocabulary, languages: Iterable[str]) -> list[int]:
     own = "".join(rf"\p{{Script_Extensions={script}}}" for script in sorted(scripts))
     foreign = regex.compile(rf"(?![{own}])[\p{{L}}\p{{M}}]")
     return [index for index in ordinary if not foreign.search(vocabulary.pieces[index])]
-
-
-def _with_merge_parts(vocabulary: Vocabulary, needed: set[int]) -> set[int]:
-    """Byte-pair encoding reaches a piece only through the pieces that it is merged from."""
-    kept = {vocabulary.pieces[index] for index in needed}
-    for left, right in sorted(vocabulary.merges, key=lambda pair: -len(pair[0] + pair[1])):
-        if left + right in kept:
-            kept.update((left, right))
-    return {index for index, piece in enumerate(vocabulary.pieces) if piece in kept}

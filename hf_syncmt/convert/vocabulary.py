@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from sentencepiece import SentencePieceProcessor
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec  # type: ignore[attr-defined]
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
+
+from hf_syncmt.convert.normalization import sentencepiece_normalizer, unknown_run_normalizer
 
 # The score, per character, of a piece that only the other side's SentencePiece model has. Such a piece must
 # decode, but is chosen only for characters that this side cannot spell.
@@ -28,6 +30,8 @@ class Vocabulary:
     added: list[AddedToken]  # Words that a fine-tuner added, which are matched before anything else.
     text_steps: Tokenizer  # Holds the normaliser, pre-tokenizer and decoder.
     byte_fallback: bool = False
+    # Pieces that merges pass through, but that the model has no id for. They are numbered after the others.
+    merge_only: list[str] = field(default_factory=list)
 
     @classmethod
     def from_backend(cls, backend: Tokenizer, unknown: str) -> Self:
@@ -50,12 +54,12 @@ class Vocabulary:
 
     @classmethod
     def from_sentencepiece(
-        cls, processor: SentencePieceProcessor, ids: Mapping[str, int], unknown: str
+        cls, processor: SentencePieceProcessor, ids: Mapping[str, int], unknown: str, size: int = 0
     ) -> Self:
-        """M2M100 and Marian cut text with SentencePiece, but number the pieces their own way."""
+        """M2M100 and Marian cut text with SentencePiece, but have `ids` of their own, below `size`."""
         proto = ModelProto.FromString(processor.serialized_model_proto())
-        pieces, gaps = _by_id(ids)
-        scores = {piece.piece: piece.score for piece in proto.pieces if piece.piece in ids}
+        pieces, gaps = _by_id(ids, size)
+        scores = {piece.piece: piece.score for piece in proto.pieces}
         vocabulary = cls(
             pieces,
             None,
@@ -67,22 +71,46 @@ class Vocabulary:
             proto.trainer_spec.byte_fallback,
         )
         if proto.trainer_spec.model_type == TrainerSpec.BPE:
-            return replace(vocabulary, merges=_merges(scores))
+            return vocabulary._with_merges(scores)
         return replace(
             vocabulary, scores={piece: OTHER_SIDE_SCORE * len(piece) + 1 for piece in pieces} | scores
         )
 
+    def _with_merges(self, scores: dict[str, float]) -> Self:
+        alphabet = {piece for piece in scores if len(piece) == 1}
+        # The model may have ids for runs of characters that SentencePiece does not know.
+        runs = [piece for piece in self.pieces if len(piece) > 1 and alphabet.isdisjoint(piece)]
+        runs = [run for run in runs if run not in self.special]
+        self.text_steps.normalizer = normalizers.Sequence(
+            [self.text_steps.normalizer, unknown_run_normalizer(alphabet, runs)]
+        )
+        parts = [part for run in runs for end in range(len(run)) for part in (run[end], run[: end + 1])]
+        scores = dict.fromkeys(parts, OTHER_SIDE_SCORE) | scores
+        known = set(self.pieces)
+        return replace(self, merges=_merges(scores), merge_only=[p for p in scores if p not in known])
+
     def only(self, ids: Sequence[int]) -> Self:
         """Return a copy with only the pieces `ids`, renumbered in that order."""
         pieces = [self.pieces[index] for index in ids]
-        kept = set(pieces)
+        parts = self.with_merge_parts(pieces)
+        merge_only = [piece for piece in self.merge_only if piece in parts]
+        kept = {*pieces, *merge_only}
         return replace(
             self,
             pieces=pieces,
+            merge_only=merge_only,
             merges=[(left, right) for left, right in self.merges if {left, right, left + right} <= kept],
             special=self.special & kept,
             added=[token for token in self.added if token.content in kept],
         )
+
+    def with_merge_parts(self, pieces: Iterable[str]) -> set[str]:
+        """Return `pieces` and all that they are merged from, which byte-pair encoding needs to reach them."""
+        found = set(pieces)
+        for left, right in sorted(self.merges, key=lambda pair: -len(pair[0] + pair[1])):
+            if left + right in found:
+                found.update((left, right))
+        return found
 
     def backend(self) -> Tokenizer:
         backend = Tokenizer(self._model())
@@ -99,16 +127,16 @@ class Vocabulary:
         if self.scores is not None:
             scored = [(piece, self.scores.get(piece, 0.0)) for piece in self.pieces]
             return models.Unigram(scored, self.pieces.index(self.unknown), self.byte_fallback)
-        ids = {piece: index for index, piece in enumerate(self.pieces)}
+        ids = {piece: index for index, piece in enumerate(self.pieces + self.merge_only)}
         return models.BPE(
             ids, self.merges, unk_token=self.unknown, fuse_unk=True, byte_fallback=self.byte_fallback
         )
 
 
-def _by_id(ids: Mapping[str, int]) -> tuple[list[str], set[str]]:
+def _by_id(ids: Mapping[str, int], size: int = 0) -> tuple[list[str], set[str]]:
     """The pieces in order, and the names that were made up for ids that have none."""
     named = {index: piece for piece, index in ids.items()}
-    gaps = {index: f"<unused_{index}>" for index in range(max(named)) if index not in named}
+    gaps = {index: f"<unused_{index}>" for index in range(max(*named, size)) if index not in named}
     return [piece for _, piece in sorted((named | gaps).items())], set(gaps.values())
 
 
@@ -124,16 +152,9 @@ def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:
 
 def _text_steps(proto: Any) -> Tokenizer:
     rules = proto.normalizer_spec
-    steps: list[normalizers.Normalizer] = []
-    if "nfkc" in rules.name:  # `tokenizers` applies the table to no more than a letter and one accent.
-        steps.append(normalizers.NFC())
-    if rules.precompiled_charsmap:
-        steps.append(normalizers.Precompiled(rules.precompiled_charsmap))
-    if rules.remove_extra_whitespaces:
-        steps.append(normalizers.Replace(Regex(r"\A +| +\z|(?<= ) +"), ""))
     scheme = "always" if rules.add_dummy_prefix else "never"
     text_steps = Tokenizer(models.BPE())
-    text_steps.normalizer = normalizers.Sequence(steps)
+    text_steps.normalizer = sentencepiece_normalizer(rules)
     text_steps.pre_tokenizer = pre_tokenizers.Metaspace("▁", scheme, proto.trainer_spec.split_by_whitespace)
     text_steps.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Metaspace("▁", scheme)])
     return text_steps
