@@ -46,7 +46,7 @@ def best_tokens(
             edit(rows, log_probs)
         scores, tokens = top_tokens(log_probs, selection.best)
         if (proposed := selection.proposed[rows]).numel():
-            tokens = _without_repeats(torch.cat([tokens, proposed], dim=1))
+            tokens = _with_proposed(tokens, proposed)
             scores = log_probs.gather(1, tokens.clamp(min=0)).masked_fill_(tokens < 0, -math.inf)
         found.append((tokens, scores))
     if len(found) == 1:
@@ -54,8 +54,11 @@ def best_tokens(
     return torch.cat([tokens for tokens, _ in found]), torch.cat([scores for _, scores in found])
 
 
-def _without_repeats(tokens: Tensor) -> Tensor:
-    return tokens.masked_fill((tokens[:, :, None] == tokens[:, None]).tril_(-1).any(dim=2), -1)
+def _with_proposed(best: Tensor, proposed: Tensor) -> Tensor:
+    tokens = torch.cat([best, proposed], dim=1)
+    repeated = (proposed[:, :, None] == tokens[:, None]).tril_(best.shape[1] - 1).any(dim=2)
+    tokens[:, best.shape[1] :].masked_fill_(repeated, -1)
+    return tokens
 
 
 def top_tokens(log_probs: Tensor, count: int, block: int = 128) -> tuple[Tensor, Tensor]:

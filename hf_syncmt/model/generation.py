@@ -13,9 +13,11 @@ from .beams import Beams
 from .configuration import SyncMTConfig
 from .errors import SyncMTError
 from .network import IGNORED
+from .processors import with_processors
 from .rules import Constraint, Hooks, Retriever, Rules
 from .search import SynchronousSearch, Task
 from .settings import SearchSettings
+from .source_encoder import source_mask
 from .stages import DecodingStages
 
 # For each language, each sentence's translation as token ids, or None where there is none.
@@ -41,7 +43,7 @@ class SynchronousGeneration(DecodingStages):
     @torch.no_grad()
     def generate(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         *,
         tgt_lang: str | Sequence[str] | None = None,
@@ -50,6 +52,7 @@ class SynchronousGeneration(DecodingStages):
         constraint: Constraint | None = None,
         memory: Retriever | None = None,
         rules: Rules | None = None,
+        encoder_outputs: Any = None,
         generation_config: GenerationConfig | None = None,
         **options: Any,
     ) -> Tensor | SyncMTGenerateOutput:
@@ -61,11 +64,14 @@ class SynchronousGeneration(DecodingStages):
             constraint: Edits the log-probabilities of the whole vocabulary at each step.
             memory: Offers a few tokens at each step, whose probabilities are mixed with the model's.
             rules: Rescores a few candidates at each step, which is faster than a constraint.
+            encoder_outputs: What `get_encoder()` returned, in place of `input_ids`.
             options: The fields of `SearchSettings`.
         """
         special = {"eos_token_id": self.config.eos_token_id, "pad_token_id": self.config.pad_token_id}
         settings = SearchSettings.gather(special, self.generation_config, generation_config, options)
         codes = self.target_codes(tgt_lang)
+        mask = source_mask(self, input_ids, attention_mask, encoder_outputs)
+        input_ids = mask.long() if input_ids is None else input_ids
         if input_ids.dim() != 2 or not input_ids.numel():
             raise SyncMTError(f"input_ids must be [batch, source], not {list(input_ids.shape)}.")
         shape = (len(input_ids), len(codes))
@@ -73,8 +79,10 @@ class SynchronousGeneration(DecodingStages):
             raise SyncMTError(f"wanted must be [batch, language], {list(shape)}, not {list(wanted.shape)}.")
         wanted = torch.ones(shape, dtype=torch.bool) if wanted is None else wanted.bool().cpu()
         with torch.inference_mode():
-            job = _Job(self, input_ids, attention_mask, settings, Hooks(constraint, memory, rules))
-            found = job.search(codes, wanted, given or {})
+            job = _Job(self, input_ids, mask, encoder_outputs, settings, Hooks(constraint, memory, rules))
+            job.hooks = with_processors(job.hooks, settings, self.logits, job.tags(codes), len(input_ids))
+            searches = settings.num_return_sequences if settings.do_sample else 1
+            found = Beams.join([job.search(codes, wanted, given or {}) for _ in range(searches)], dim=1)
         tokens, paths, scores = (part[:, : settings.num_return_sequences].flatten(0, 1) for part in found)
         lengths = (tokens >= 0).sum(dim=-1)
         sequences = tokens.masked_fill(tokens < 0, settings.pad_token_id)[..., : int(lengths.max())]
@@ -96,7 +104,8 @@ class _Job:
         self,
         model: SynchronousGeneration,
         input_ids: Tensor,
-        mask: Tensor | None,
+        mask: Tensor,
+        encoder_outputs: Any,
         settings: SearchSettings,
         hooks: Hooks,
     ) -> None:
@@ -104,7 +113,8 @@ class _Job:
         self.settings = settings
         self.hooks = hooks
         self.input_ids = input_ids
-        self.mask = input_ids != model.config.pad_token_id if mask is None else mask
+        self.mask = mask
+        self.encoder_outputs = encoder_outputs
         self.min_length, self.max_length = settings.length_bounds(
             self.mask.long().sum(dim=1), model.config.max_position_embeddings
         )
@@ -150,7 +160,12 @@ class _Job:
     def _encode(self, codes: Sequence[str], wanted: Tensor) -> Any:
         if self.shared_source is not None:
             return self.shared_source
-        encoded = self.model.encode(self.input_ids, self.mask, self._language_ids(codes), wanted)
+        if self.encoder_outputs is None:
+            encoded = self.model.encode(self.input_ids, self.mask, self._language_ids(codes), wanted)
+        else:
+            encoded = self.model.encode_from(
+                self.encoder_outputs, self.mask, self._language_ids(codes), wanted
+            )
         if self.model.config.tag_position == "decoder":
             self.shared_source = encoded
         return encoded

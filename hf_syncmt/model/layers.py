@@ -4,9 +4,13 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 from transformers.activations import ACT2FN
 
 from .configuration import SyncMTConfig
+
+# T5's feed-forward outputs exceed fp16's range. They are computed this much smaller, and added up in fp32.
+FP16_HEADROOM = 256
 
 
 class Dropout(nn.Dropout):
@@ -24,8 +28,16 @@ class Dropout(nn.Dropout):
         return (values * kept).mul_(1 / (1 - self.p))
 
 
+class RMSNorm(nn.RMSNorm):
+    """Also takes the fp32 residual stream of a model in fp16."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        weight = self.weight.to(hidden.dtype)
+        return functional.rms_norm(hidden, self.normalized_shape, weight, self.eps).to(self.weight.dtype)
+
+
 def make_norm(config: SyncMTConfig) -> nn.Module:
-    norm = nn.RMSNorm if config.norm == "rms" else nn.LayerNorm
+    norm = RMSNorm if config.norm == "rms" else nn.LayerNorm
     return norm(config.d_model, eps=config.layer_norm_eps)
 
 
@@ -48,6 +60,7 @@ class FeedForward(nn.Module):
     def __init__(self, config: SyncMTConfig, width: int) -> None:
         super().__init__()
         self.gated = config.gated_ffn  # Then fc1 holds the gate's rows, followed by the value's.
+        self.like_t5 = config.norm == "rms" and not config.bias
         self.fc1 = nn.Linear(config.d_model, 2 * width if self.gated else width, config.bias)
         self.activation = ACT2FN[config.activation_function]
         self.dropout = Dropout(config.activation_dropout)
@@ -57,5 +70,9 @@ class FeedForward(nn.Module):
         inner = self.fc1(hidden)
         if self.gated:
             gate, value = inner.chunk(2, dim=-1)
-            return self.fc2(self.dropout(self.activation(gate) * value))
-        return self.fc2(self.dropout(self.activation(inner)))
+            inner = self.activation(gate) * value
+        else:
+            inner = self.activation(inner)
+        if self.like_t5 and inner.dtype == torch.float16:
+            return self.fc2(self.dropout(inner / FP16_HEADROOM)).float() * FP16_HEADROOM
+        return self.fc2(self.dropout(inner))

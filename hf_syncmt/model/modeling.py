@@ -11,6 +11,7 @@ from torch import Tensor
 from transformers import GenerationMixin
 from transformers.utils import ModelOutput
 
+from .adapters import merged_weights
 from .checkpoint import add_code_entries, load_whole, save_code
 from .configuration import SyncMTConfig
 from .errors import SyncMTError
@@ -18,6 +19,8 @@ from .generation import SynchronousGeneration
 from .loss import cross_entropy
 from .masks import AttentionMasks
 from .network import IGNORED
+from .recording import Recorded, RecordedStack, recording
+from .source_encoder import SourceEncoder, encoder_output, source_mask
 
 
 @dataclass
@@ -25,18 +28,26 @@ class SyncMTOutput(ModelOutput):
     loss: Tensor | None = None
     logits: Tensor | None = None  # [batch, language, time, vocab], in line with the labels.
     listening: Tensor | None = None  # [layer, batch, language, time, language]: whom each token read.
+    # As in Transformers, with a language axis after the batch. See also `SyncMTEncoderOutput`.
+    decoder_hidden_states: tuple[Tensor, ...] | None = None
+    decoder_attentions: tuple[Tensor, ...] | None = None
+    cross_attentions: tuple[Tensor, ...] | None = None
+    encoder_last_hidden_state: Tensor | None = None
+    encoder_hidden_states: tuple[Tensor, ...] | None = None
+    encoder_attentions: tuple[Tensor, ...] | None = None
 
 
 class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
     """Translates a source into many languages at once, the languages reading each other."""
 
+    accepts_loss_kwargs = False  # Or Trainer would take `**unsupported` for an invitation.
     # Importing hf_syncmt sets these. A checkpoint carries only the plain model.
     inference_builder: ClassVar[Callable[..., Any] | None] = None
     publisher: ClassVar[Callable[..., Any] | None] = None
 
     def forward(
         self,
-        input_ids: Tensor,
+        input_ids: Tensor | None = None,
         attention_mask: Tensor | None = None,
         labels: Tensor | None = None,
         tgt_lang: str | Sequence[str] | None = None,
@@ -47,7 +58,12 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         label_smoothing: float = 0.0,
         output_logits: bool | None = None,
         output_listening: bool = False,
-    ) -> SyncMTOutput:
+        output_attentions: bool | None = None,
+        output_hidden_states: bool | None = None,
+        return_dict: bool | None = None,
+        encoder_outputs: Any = None,
+        **unsupported: Any,
+    ) -> Any:
         """Score translations of `input_ids`, [batch, source].
 
         Args:
@@ -59,14 +75,28 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
             given: [batch, language]: the translations that the others read whole.
             row_weights: [batch]: the weight of each of a row's tokens in the loss; by default, the mean.
             output_logits: Defaults to true in evaluation mode. The loss never needs them.
+            output_listening: Adds each language's share in what a token read.
+            output_attentions, output_hidden_states, return_dict: As in Transformers.
+            encoder_outputs: What `get_encoder()` returned, in place of `input_ids`.
+            unsupported: Must be None, which is what PEFT passes for `inputs_embeds` and the like.
+
+        Returns:
+            A `SyncMTOutput`, or its values as a tuple if `return_dict` is false.
         """
+        if names := [
+            name for name, value in unsupported.items() if value is not None and name != "use_cache"
+        ]:
+            raise SyncMTError(f"forward() does not support {', '.join(names)}.")
+        config = self.config
+        attentions = config.output_attentions if output_attentions is None else output_attentions
+        hidden_states = config.output_hidden_states if output_hidden_states is None else output_hidden_states
+        mask = source_mask(self, input_ids, attention_mask, encoder_outputs)
         if labels is None or labels.dim() != 3:
             raise SyncMTError(
                 "forward() needs labels as [batch, language, time]; to translate, use generate()."
             )
         if language_ids is None:
-            language_ids = labels.new_tensor(self.config.language_ids(self.target_codes(tgt_lang)))
-            language_ids = language_ids.expand(len(input_ids), -1)
+            language_ids = self.language_grid(tgt_lang, mask)
         if language_ids.shape != labels.shape[:2]:
             raise SyncMTError(
                 f"labels are {list(labels.shape)}, but there are {len(language_ids)} sources "
@@ -75,14 +105,17 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         present = (labels != IGNORED).any(dim=-1)
         if not present.any():
             raise SyncMTError("The labels hold nothing but padding.")
-        hidden, targets, masks = self.teacher_force(
-            self.encode(input_ids, attention_mask, language_ids, present),
-            labels,
-            language_ids,
-            torch.as_tensor(synchronous, device=labels.device).expand(len(labels)),
-            torch.zeros_like(present) if given is None else given,
-            listen=output_listening,
-        )
+        with recording(*(self.encoder, self.decoder) if attentions or hidden_states else ()) as recorded:
+            hidden, targets, masks = self.teacher_force(
+                self.encode(input_ids, mask, language_ids, present)
+                if encoder_outputs is None
+                else self.encode_from(encoder_outputs, mask, language_ids, present),
+                labels,
+                language_ids,
+                torch.as_tensor(synchronous, device=labels.device).expand(len(labels)),
+                torch.zeros_like(present) if given is None else given,
+                listen=output_listening,
+            )
         scored = targets != IGNORED
         if row_weights is None:
             row_weights = (1 / scored.sum()).expand(len(labels))
@@ -96,12 +129,49 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
             token_weights[scored],
             label_smoothing,
         )
-        output = SyncMTOutput(loss)
+        fields: dict[str, Any] = {}
         if not self.training if output_logits is None else output_logits:
-            output.logits = _like_labels(self.logits(hidden), scored, masks, labels)
+            fields["logits"] = _like_labels(self.logits(hidden), scored, masks, labels)
         if output_listening:
-            output.listening = self._listening(scored, masks, labels)
-        return output
+            fields["listening"] = self._listening(scored, masks, labels)
+        if recorded:
+            ids = self.source_ids(mask.long(), mask, language_ids, present)
+            fields |= self._inner_states(recorded, ids, labels, language_ids, attentions, hidden_states)
+        output = SyncMTOutput(loss, **fields)
+        return output if (config.return_dict if return_dict is None else return_dict) else output.to_tuple()
+
+    def _inner_states(
+        self,
+        recorded: Recorded,
+        source_ids: Tensor,
+        labels: Tensor,
+        language_ids: Tensor,
+        attentions: bool,
+        hidden_states: bool,
+    ) -> dict[str, Any]:
+        # A position stands where the token that it predicts does: the tag's later tokens, then the labels.
+        scored = labels != IGNORED
+        tags = (self.tags(language_ids, "decoder").mT[..., 1:] != IGNORED) & scored.any(dim=2, keepdim=True)
+        decoder = RecordedStack(self.decoder, recorded, torch.cat([tags, scored], dim=2))
+        fields: dict[str, Any] = {"decoder_hidden_states": decoder.hidden_states() if hidden_states else None}
+        if attentions:
+            source = RecordedStack(self.encoder, recorded, (source_ids != IGNORED).mT)
+            fields["decoder_attentions"] = decoder.attentions(causal=True)
+            fields["cross_attentions"] = decoder.cross_attentions(source)
+        if self.encoder in recorded:
+            encoded = encoder_output(self, recorded, source_ids, language_ids, attentions, hidden_states)
+            for name in ("last_hidden_state", "hidden_states", "attentions"):
+                fields[f"encoder_{name}"] = encoded.get(name)
+        return fields
+
+    def language_grid(self, tgt_lang: str | Sequence[str] | None, batch: Tensor) -> Tensor:
+        """The ids of `tgt_lang` for each row of `batch`, and on its device: [batch, language]."""
+        ids = self.config.language_ids(self.target_codes(tgt_lang))
+        return torch.tensor(ids, device=batch.device).expand(len(batch), -1)
+
+    def get_encoder(self, modality: str | None = None) -> SourceEncoder:
+        """The encoder as a module that takes a tokenizer's batch. Its result serves as `encoder_outputs`."""
+        return SourceEncoder(self)
 
     def _listening(self, scored: Tensor, masks: AttentionMasks, labels: Tensor) -> Tensor:
         if masks.listening:
@@ -122,12 +192,28 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         return model.eval()
 
     def clone(self, kind: "type[SyncMTForConditionalGeneration] | None" = None) -> Any:
-        """The same weights under modules and settings of their own, which can be changed freely."""
-        clone = (kind or SyncMTForConditionalGeneration).from_weights(
-            copy.deepcopy(self.config), self.state_dict()
-        )
+        """The same weights under modules and settings of their own, with any PEFT adapters merged in."""
+        with torch.device("meta"):
+            clone = (kind or SyncMTForConditionalGeneration)(copy.deepcopy(self.config))
+        clone.load_state_dict(merged_weights(self, clone.state_dict()), assign=True)
         clone.generation_config = copy.deepcopy(self.generation_config)
-        return clone
+        return clone.eval()
+
+    @torch.no_grad()
+    def extended(self, config: SyncMTConfig) -> "SyncMTForConditionalGeneration":
+        """A copy for a `config` that may add a fusion or tokens. Their weights are new."""
+        with torch.device("meta"):
+            model = SyncMTForConditionalGeneration(config)
+        model.to_empty(device=self.device)
+        inherited = self.clone().state_dict()
+        for name, weight in model.named_parameters():
+            if (own := inherited.get(name)) is None:
+                model._init_weights(model.get_submodule(name.rpartition(".")[0]))
+            else:
+                weight[: len(own)] = own
+                weight[len(own) :] = own.mean(dim=0)  # The mean token is neither likely nor odd.
+        model.generation_config = copy.deepcopy(self.generation_config)
+        return model
 
     def for_inference(self, precision: str = "auto", **options: Any) -> "SyncMTForConditionalGeneration":
         """A tuned copy that only generates. Without hf_syncmt installed, this model in evaluation mode."""
@@ -140,7 +226,13 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *arguments: Any, **options: Any) -> Any:
-        return load_whole(super().from_pretrained, name, *arguments, **options)
+        """As in Transformers, but incomplete weights are an error, and so is a split over devices."""
+        if options.get("device_map") in ("auto", "balanced", "balanced_low_0"):
+            options["device_map"] = "sequential"  # The others split a model even if it fits on one GPU.
+        _check_one_device(options.get("device_map"))
+        loaded = load_whole(super().from_pretrained, name, *arguments, **options)
+        _check_one_device(getattr(loaded[0] if isinstance(loaded, tuple) else loaded, "hf_device_map", None))
+        return loaded
 
     def save_pretrained(
         self, save_directory: str | os.PathLike[str], *arguments: Any, **options: Any
@@ -154,6 +246,15 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         """With the package, the tokenizer and a card go along, and a new repository is private."""
         publisher = type(self).publisher
         return publisher(self, repo_id, **options) if publisher else super().push_to_hub(repo_id, **options)
+
+
+def _check_one_device(device_map: Any) -> None:
+    places = sorted({str(place) for place in device_map.values()}) if isinstance(device_map, dict) else []
+    if len(places) > 1 or "disk" in (device_map, *places):
+        raise SyncMTError(
+            f"This device_map puts the model on {' and '.join(places or ['disk'])}, but it must be whole on "
+            "one device. Name one, such as device_map='cuda:0', and pass dtype='bfloat16' to save memory."
+        )
 
 
 def _like_labels(values: Tensor, scored: Tensor, masks: AttentionMasks, labels: Tensor) -> Tensor:

@@ -9,6 +9,7 @@ from torch.nn import functional
 from transformers import PreTrainedModel
 from transformers import initialization as init
 
+from .adapters import weight_of
 from .attention import Store
 from .configuration import SyncMTConfig
 from .decoder import Decoder, EncoderStates
@@ -86,7 +87,7 @@ class SyncMTNetwork(PreTrainedModel):
 
     @property
     def output_weight(self) -> Tensor:
-        weight: Any = (self.lm_head or self.target_embedding or self.embedding).weight
+        weight: Any = weight_of(self.lm_head or self.target_embedding or self.embedding)
         if hasattr(weight, "full_tensor"):
             # FSDP gathers a table only while its own module runs, and the loss reads this one directly.
             from torch.distributed.tensor import Partial
@@ -116,18 +117,51 @@ class SyncMTNetwork(PreTrainedModel):
         self, input_ids: Tensor, attention_mask: Tensor | None, language_ids: Tensor, wanted: Tensor
     ) -> EncoderStates:
         """Encode sources, [batch, source], for the `wanted` ones of `language_ids`, [batch, language]."""
+        ids = self.source_ids(input_ids, attention_mask, language_ids, wanted)
+        return self.decoder.project_source(*self.run_encoder(ids))
+
+    def encode_from(
+        self, encoder_outputs: Any, attention_mask: Tensor, language_ids: Tensor, wanted: Tensor
+    ) -> EncoderStates:
+        """As `encode`, but from what `get_encoder()` returned. `attention_mask` is [batch, source]."""
+        real = self.source_ids(attention_mask.long(), attention_mask, language_ids, wanted) != IGNORED
+        states = encoder_outputs[0]
+        if self.config.tag_position == "decoder":
+            states = states[:, None]
+        else:
+            matches = language_ids[:, :, None] == encoder_outputs.language_ids[:, None]
+            if not matches.any(dim=2)[wanted].all():
+                raise SyncMTError("encoder_outputs lacks a language. Give get_encoder() all as its tgt_lang.")
+            states = states.take_along_dim(matches.byte().argmax(dim=2)[..., None, None], dim=1)
+        if states.shape[:-1] != real.mT.shape:
+            raise SyncMTError("encoder_outputs does not have the shape of this batch of sources.")
+        places, real = close_gaps(
+            torch.arange(real.shape[1], device=real.device)[:, None].expand_as(real), real
+        )
+        packing = Packing(real)
+        states = states.transpose(1, 2).take_along_dim(places[..., None], dim=1)
+        return self.decoder.project_source(packing.pack(states), packing)
+
+    def source_ids(
+        self, input_ids: Tensor, attention_mask: Tensor | None, language_ids: Tensor, wanted: Tensor
+    ) -> Tensor:
+        """What the encoder reads, [batch, position, language], with any tags and with IGNORED as padding."""
         real = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
         if not real.any(dim=1).all():
-            raise SyncMTError("A source has no tokens; even an empty text has an end-of-sentence token.")
-        ids = input_ids.masked_fill(~real, IGNORED)[:, :, None]
-        if self.config.tag_position == "source":
-            ids = ids.expand(-1, -1, language_ids.shape[1])
-            ids = torch.cat([self.tags(language_ids, "source"), ids], 1).masked_fill(
-                ~wanted[:, None], IGNORED
+            raise SyncMTError(
+                "A source has no tokens, though even an empty text has an end-of-sentence token."
             )
+        ids = input_ids.masked_fill(~real, IGNORED)[:, :, None]
+        if self.config.tag_position == "decoder":
+            return ids
+        ids = torch.cat([self.tags(language_ids, "source"), ids.expand(-1, -1, language_ids.shape[1])], dim=1)
+        return ids.masked_fill(~wanted[:, None], IGNORED)
+
+    def run_encoder(self, ids: Tensor) -> tuple[Tensor, Packing]:
+        """From `source_ids` to the encoder's output, [token, d_model], and the layout of its tokens."""
         ids, real = close_gaps(ids, ids != IGNORED)
         packing = Packing(real)
-        return self.decoder.project_source(self.encoder(self.embedding(packing.pack(ids)), packing), packing)
+        return self.encoder(self.embedding(packing.pack(ids)), packing), packing
 
     def teacher_force(
         self,

@@ -49,6 +49,8 @@ class Hooks:
     constraint: Constraint | None = None
     memory: Retriever | None = None
     rules: Rules | None = None
+    # Draws one of the candidates, given their tokens and log-probabilities: its place, [hypothesis, 1].
+    sample: Callable[[Tensor, Tensor], Tensor] | None = None
     # Whether each of some sequences, [sequence, time] from the tag on, ends with its last token.
     stop: Callable[[Tensor], Tensor] | None = None
 

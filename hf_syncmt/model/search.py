@@ -11,6 +11,7 @@ from typing import Protocol
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .beams import Advance, Beams, Continuations, Ranking, advance
 from .candidates import BestTokens, Selection, best_tokens
@@ -80,6 +81,7 @@ class SynchronousSearch:
         self.settings = settings
         self.hooks = hooks
         self.tuning = tuning
+        self.best = (settings.top_k or vocab_size) if hooks.sample else 2 * settings.num_beams
         self.score_vocabulary = partial(best_tokens, logits, vocab_size)
         # An n-best list is made of the very hypotheses that a margin would drop.
         margin = tuning.margin if settings.num_return_sequences == 1 else math.inf
@@ -192,7 +194,7 @@ class SynchronousSearch:
         retrieved = memory(hypotheses) if memory else None
         proposed = [*([retrieved[0]] if retrieved else []), *([rules.propose(hypotheses)] if rules else [])]
         selection = Selection(
-            2 * self.settings.num_beams + (SPARE_CANDIDATES if rules else 0),
+            self.best + (SPARE_CANDIDATES if rules else 0),
             _side_by_side(proposed, hypotheses),
             _side_by_side(self._banned(hypotheses, written), hypotheses),
             self.settings.renormalize_logits,
@@ -202,13 +204,16 @@ class SynchronousSearch:
                 hypotheses.states, selection, lambda rows, scores: constraint(hypotheses[rows], scores)
             )
         else:
-            tokens, log_probs = (self.tuning.best_tokens or self.score_vocabulary)(
-                hypotheses.states, selection
-            )
+            screened = None if self.hooks.sample else self.tuning.best_tokens
+            tokens, log_probs = (screened or self.score_vocabulary)(hypotheses.states, selection)
         if retrieved:
             log_probs = mix_in(tokens, log_probs, *retrieved)
         if rules:
             log_probs = rules.rescore(hypotheses, tokens, log_probs).masked_fill(tokens < 0, -math.inf)
+        if self.hooks.sample:  # The beams take two candidates, so an empty place follows the one drawn.
+            drawn = self.hooks.sample(tokens, log_probs)
+            tokens = functional.pad(tokens.gather(1, drawn), (0, 1), value=-1)
+            log_probs = functional.pad(log_probs.gather(1, drawn), (0, 1), value=-math.inf)
         return tokens, log_probs
 
     def _banned(self, hypotheses: Hypotheses, written: int) -> list[Tensor]:

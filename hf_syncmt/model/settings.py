@@ -13,12 +13,7 @@ Lengths = int | list[int] | Tensor | None
 
 # Settings that we lack, with the values at which they do nothing.
 NEUTRAL = {
-    "do_sample": False,
-    "temperature": 1.0,
-    "top_k": 50,
-    "top_p": 1.0,
     "typical_p": 1.0,
-    "repetition_penalty": 1.0,
     "encoder_repetition_penalty": 1.0,
     "encoder_no_repeat_ngram_size": 0,
     "num_beam_groups": 1,
@@ -56,6 +51,14 @@ class SearchSettings:
     suppress_tokens: list[int] | None = None
     forced_eos_token_id: int | None = None
     renormalize_logits: bool = False
+    repetition_penalty: float = 1.0
+    logits_processor: list[Any] | None = None
+    stopping_criteria: list[Any] | None = None
+    do_sample: bool = False
+    temperature: float = 1.0
+    top_k: int = 50  # 0 is the whole vocabulary.
+    top_p: float = 1.0
+    min_p: float = 0.0
     return_dict_in_generate: bool = False
 
     @classmethod
@@ -68,6 +71,8 @@ class SearchSettings:
             for bound in ("min", "max"):
                 if f"{bound}_length" in given:
                     values.pop(f"{bound}_new_tokens", None)
+            if given.get("do_sample"):
+                values.pop("num_beams", None)  # A model's own beam must not keep a caller from sampling.
             values |= given
         supported = {field.name for field in fields(cls)}
         for name, value in values.items():
@@ -76,7 +81,11 @@ class SearchSettings:
         return cls(**{name: value for name, value in values.items() if name in supported})
 
     def __post_init__(self) -> None:
-        if not 1 <= self.num_return_sequences <= self.num_beams:
+        if self.do_sample and self.num_beams != 1:
+            raise SyncMTError("Sampling does not use beams, so with do_sample, num_beams must be 1.")
+        if self.num_return_sequences < 1 or (
+            self.num_return_sequences > self.num_beams and not self.do_sample
+        ):
             raise SyncMTError(
                 f"num_beams ({self.num_beams}) must be at least num_return_sequences "
                 f"({self.num_return_sequences}), and both at least 1."

@@ -106,10 +106,10 @@ def test_options_that_change_nothing_are_accepted():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"do_sample": True}, "does not support the option do_sample"),
+        ({"typical_p": 0.5}, "does not support the option typical_p"),
         ({"num_beam": 4}, "does not support the option num_beam"),
         ({"bad_words_ids": [[5]]}, "does not support the option bad_words_ids"),
-        ({"generation_config": GenerationConfig(repetition_penalty=1.2)}, "option repetition_penalty"),
+        ({"generation_config": GenerationConfig(num_beam_groups=2)}, "option num_beam_groups"),
         ({"num_beams": 0}, "at least 1"),
         ({"num_beams": 2, "num_return_sequences": 3}, "must be at least num_return_sequences"),
         ({"partner": "worst"}, "choose from rank, best"),
