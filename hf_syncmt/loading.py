@@ -4,6 +4,7 @@ The functions import torch and Transformers themselves, so that only a command t
 """
 
 import os
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +18,15 @@ if TYPE_CHECKING:
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
     from hf_syncmt.translation.translator import Translator
 
+    Loaded = tuple[SyncMTForConditionalGeneration, SyncMTTokenizer]
+
 STARTER = Path(__file__).with_name("starter")
 
 Name = str | os.PathLike[str] | None
 
 
-def load_model(name: Name = None) -> "tuple[SyncMTForConditionalGeneration, SyncMTTokenizer]":
-    """Load a model in fp32, converting it if it is of another family.
+def load_model(name: Name = None) -> "Loaded":
+    """Load a model in fp32. One of another family is converted, and a PEFT adapter is merged into its base.
 
     Args:
         name: A folder or a Hub id. None is the starter.
@@ -31,25 +34,70 @@ def load_model(name: Name = None) -> "tuple[SyncMTForConditionalGeneration, Sync
     Returns:
         The model and its tokenizer.
     """
+    from hf_syncmt.convert.merging import adapter_base
     from hf_syncmt.model.checkpoint import read_model_type
-    from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-    from hf_syncmt.model.tokenization import SyncMTTokenizer
+    from hf_syncmt.model.configuration import SyncMTConfig
 
     name = str(STARTER if name is None else name)
-    if read_model_type(name) != SyncMTForConditionalGeneration.config_class.model_type:
+    if Path(name).is_dir() and (base := adapter_base(name)):
+        return _load_adapter(name, base)
+    try:
+        is_ours = read_model_type(name) == SyncMTConfig.model_type
+    except SyncMTError as error:
+        # An adapter on the Hub has no config.json. Looking for one first would slow down every other model.
+        if error.__cause__ or len(Path(name).parts) != 2 or not (base := adapter_base(name)):
+            raise
+        return _load_adapter(name, base)
+    return _load_checkpoint(name) if is_ours else _load_conversion(name)
+
+
+def _load_checkpoint(name: str) -> "Loaded":
+    from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+
+    model = SyncMTForConditionalGeneration.from_pretrained(name, dtype="float32")
+    return model, _load_tokenizer(name, model.config.vocab_size)
+
+
+def _load_conversion(name: str) -> "Loaded":
+    from safetensors import SafetensorError
+
+    from hf_syncmt.convert.cached import converted_folder
+
+    try:
+        model, tokenizer = _load_checkpoint(str(converted_folder(name)))
+    except (OSError, SafetensorError, SyncMTError) as error:
         from hf_syncmt.convert.pretrained import convert_pretrained
 
-        return convert_pretrained(name)
-    model = SyncMTForConditionalGeneration.from_pretrained(name, dtype="float32")
+        # If the fault lies with the model, and not with a full or read-only disk, this raises it again.
+        model, tokenizer = convert_pretrained(name)
+        warnings.warn(f"The conversion of {name} could not be cached. {error}", stacklevel=3)
+    model.name_or_path = model.config.name_or_path = tokenizer.name_or_path = name
+    return model, tokenizer
+
+
+def _load_adapter(name: str, base: str) -> "Loaded":
+    from hf_syncmt.convert.merging import merge_adapter
+    from hf_syncmt.hub.record import model_file
+
+    model, tokenizer = load_model(base)
+    model = merge_adapter(model, name)
+    if model_file(name, "tokenizer.json"):
+        tokenizer = _load_tokenizer(name, model.config.vocab_size)
+    return model, tokenizer
+
+
+def _load_tokenizer(name: str, vocab_size: int) -> "SyncMTTokenizer":
+    from hf_syncmt.model.tokenization import SyncMTTokenizer
+
     try:
         tokenizer = SyncMTTokenizer.from_pretrained(name)
     except Exception as error:  # `tokenizers` raises plain Exceptions.
         raise SyncMTError(f"The tokenizer of {name} is missing or damaged: {first_line(error)}") from error
-    if max(tokenizer.model_ids([len(tokenizer) - 1])) >= model.config.vocab_size:
+    if max(tokenizer.model_ids([len(tokenizer) - 1])) >= vocab_size:
         raise SyncMTError(
             f"The tokenizer in {name} has more tokens than the model, so it belongs to another."
         )
-    return model, tokenizer
+    return tokenizer
 
 
 def load_translator(

@@ -96,6 +96,9 @@ def _load_tokenizer(name: str) -> Any:
 
 def _load_weights(name: str, base: Any) -> tuple[Weights, dict[str, Any]]:
     """The weights under our names, and the base's search settings."""
+    # For a repository that has only pytorch_model.bin, Transformers would start a thread that downloads the
+    # weights again as safetensors, and the process could not exit before it ended.
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     original, report = load_whole(
         AutoModelForSeq2SeqLM.from_pretrained, name, dtype=torch.float32, output_loading_info=True
     )

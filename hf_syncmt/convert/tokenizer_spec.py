@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from huggingface_hub.repocard import metadata_load
+from tokenizers import AddedToken
 from transformers import M2M100Tokenizer, MarianTokenizer
 from transformers.utils import cached_file
 
@@ -157,8 +158,9 @@ def _card_languages(name: str) -> list[str]:
 
 def _sentencepiece(tokenizer: Any, processor: Any, ids: Mapping[str, int], size: int = 0) -> Vocabulary:
     vocabulary = Vocabulary.from_sentencepiece(processor, ids, tokenizer.unk_token, size)
-    added = [token for token in tokenizer.added_tokens_decoder.values() if token.content in ids]
-    return replace(vocabulary, added=[token for token in added if not token.special])
+    added = [token for token in tokenizer.added_tokens_decoder.values() if not token.special]
+    words = [AddedToken(token.content, normalized=False) for token in added if token.content in ids]
+    return replace(vocabulary, added=words)
 
 
 def _language_tokens(pattern: str, pieces: Iterable[str]) -> dict[str, str]:

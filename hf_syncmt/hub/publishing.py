@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, HTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import validate_repo_id
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from hf_syncmt.hub.card import CARD_NAME, MODEL_PLACEHOLDER, render_card, write_card
 from hf_syncmt.hub.record import RECORD_NAME, RunRecord, model_file
 from hf_syncmt.model.configuration import SyncMTConfig
-from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.errors import SyncMTError, first_line
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 
 MESSAGE = "Upload the model"
@@ -67,6 +67,22 @@ def publish_folder(
         raise SyncMTError("Publishing needs a token. Run `hf auth login`, or set HF_TOKEN.")
 
     api = HfApi(token=token)
+    try:
+        return _upload(api, repo_id, folder, names, card, public, message)
+    except HfHubHTTPError as error:
+        reason = error.server_message or error.response.reason_phrase
+        raise SyncMTError(
+            f"The Hub refused the upload to {repo_id} (HTTP {error.response.status_code}): {reason}"
+        ) from error
+    except (HTTPError, OfflineModeIsEnabled) as error:
+        raise SyncMTError(
+            f"The Hub at {api.endpoint} cannot be reached, so nothing was published: {first_line(error)}"
+        ) from error
+
+
+def _upload(
+    api: HfApi, repo_id: str, folder: Path, names: list[str], card: bytes, public: bool, message: str
+) -> PublishResult:
     url = api.create_repo(repo_id, private=not public, exist_ok=True)
     existing = api.model_info(url.repo_id)
     if not (existing.private or public):

@@ -85,7 +85,9 @@ def save(folder, tokenizer, config, **search):
 
 def m2m100(folder):
     pieces = train_pieces(folder / "sentencepiece.bpe.model", model_type="bpe", size=400)
-    ids = write_ids(folder / "vocab.json", ["<s>", "<pad>", "</s>", "<unk>", *pieces[:2:-1]])
+    # As in the real model, vocab.json lacks pieces that merges pass through, and has others of its own.
+    known = [piece for piece in pieces[:2:-1] if piece not in ("▁th", "ê")]
+    ids = write_ids(folder / "vocab.json", ["<s>", "<pad>", "</s>", "<unk>", *known, "麒", "첸", "忐忑"])
     files = (str(folder / name) for name in ("vocab.json", "sentencepiece.bpe.model"))
     config = transformers.M2M100Config(vocab_size=len(ids) + 108, **BART_SIZE)
     save(folder, transformers.M2M100Tokenizer(*files), config, num_beams=5, early_stopping=True, max_length=4)
@@ -156,6 +158,7 @@ def t5_gated(folder):
 
 def madlad(folder):
     tags = ["<2de>", "<2en>", "<2fr>", "<2pt>", "<2ru>", "<2zh>", "<2zh_Hant>", "<2back_translated>"]
+    tags.append("<2en_xx_simple>")
     train_pieces(folder / "spiece.model", user_defined_symbols=tags)
     tokenizer = transformers.T5Tokenizer.from_pretrained(folder, extra_ids=0, pad_token="<s>")
     ids = {"decoder_start_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}

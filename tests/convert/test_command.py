@@ -107,5 +107,5 @@ def test_a_target_vocabulary_is_decoded_and_published(syncmt, original, tmp_path
     assert "target_tokenizer.json" in model_files(tmp_path / "model")
     translate = load_pipeline(tmp_path / "model")
     ids = translate.tokenizer(text_target=TEXTS["de"][0])["input_ids"]
-    assert translate.table.encode_target(TEXTS["de"][0]) == ids[:-1]
-    assert translate.table.decode(ids[:-1], "") == TEXTS["de"][0]
+    assert translate.translator.searcher.table.encode_target(TEXTS["de"][0]) == ids[:-1]
+    assert translate.translator.searcher.table.decode(ids[:-1], "") == TEXTS["de"][0]

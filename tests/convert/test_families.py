@@ -1,5 +1,6 @@
 """A converted model is the original."""
 
+import gzip
 import shutil
 import unicodedata
 from functools import cache
@@ -8,10 +9,11 @@ from importlib import import_module
 import pytest
 import torch
 import transformers
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from hf_syncmt import SyncMTError, SyncMTTokenizer, load_model
+from hf_syncmt import SyncMTError, SyncMTTokenizer, load_model, load_pipeline
 from hf_syncmt.convert.pretrained import convert_pretrained
+from hf_syncmt.convert.tokenizer_spec import read_tokenizer_spec
 from hf_syncmt.languages import resolve_language
 from tests.convert.families import FAMILIES, TEXTS, marian
 
@@ -71,6 +73,46 @@ def test_token_ids(family, original, converted):
     expected = [ids[tagged:] for ids in theirs(text_target=targets)["input_ids"]]
     assert ours(text_target=targets)["input_ids"] == expected
     assert ours.decode(expected[:5], skip_special_tokens=True) == targets[:5]
+
+
+def test_m2m100_has_the_same_ids_where_its_two_files_disagree(original, converted):
+    texts = [
+        "the th thy",
+        "fenêtre ê",
+        "麒 첸麒 a첸b",
+        "忐忑 忐 忐忑첸",
+        "e\u0302\u0323 \u1eb9\u0302 ｶﾞ ª\u200c",
+    ]
+    ours, theirs = converted("m2m100")[1], transformers_pair(original("m2m100"))[1]
+    assert ours(texts)["input_ids"] == theirs(texts)["input_ids"]
+    assert ours.tokenize("the") == ["▁the"]
+    translate = load_pipeline(original("m2m100"))
+    assert len(translate(texts, tgt_lang="de", given=[{"fr": "ê th"}] * len(texts), max_new_tokens=3)) == len(
+        texts
+    )
+
+
+@pytest.mark.parametrize("name", ["m2m100", "opus-mt-tc-big-en-pt"])
+def test_real_vocabularies(name, shared):
+    folder = str(shared / "vocabularies" / name)
+    config, theirs = AutoConfig.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    spec = read_tokenizer_spec(folder, config, theirs)
+    config.default_source = "en"
+    ours = spec.tokenizer(config)
+    with gzip.open(shared / "data/massive/valid.tsv.gz", "rt", encoding="utf-8") as lines:
+        rows = [line.rstrip("\n").split("\t") for line in lines][1::20]
+    texts = [text for row in rows for text in row]
+    if name == "m2m100":
+        assert ours(texts)["input_ids"] == theirs(texts)["input_ids"]
+    else:
+        english = [row[0] for row in rows]
+        assert ours(english)["input_ids"] == theirs(english)["input_ids"]
+        assert ours(text_target=texts)["input_ids"] == theirs(text_target=texts)["input_ids"]
+        assert [resolve_language(code, spec.tags) for code in ("pt_BR", "pt", "pt_PT")] == [
+            "pob",
+            "por",
+            "por",
+        ]
 
 
 def test_an_unknown_character_is_not_the_end_of_the_source(family, converted):
@@ -164,7 +206,22 @@ def test_users_codes_resolve(family, codes, converted):
     config = converted(family)[0].config
     assert [resolve_language(code, config.codes) for code in ("de", "pt_BR", "zh")] == codes
     assert config.default_source == resolve_language("en", config.source_languages)
-    assert "back_translated" not in config.codes
+    assert not {"back_translated", "en_xx_simple"} & set(config.codes)
+
+
+def test_nllb_serves_a_macrolanguage_with_its_member(converted):
+    codes = converted("nllb")[0].config.codes
+    assert [resolve_language(code, codes) for code in ("ps", "qu", "ff")] == [
+        "pbt_Arab",
+        "quy_Latn",
+        "fuv_Latn",
+    ]
+
+
+def test_a_marian_reads_chinese_in_both_scripts(tmp_path):
+    marian(tmp_path, source_lang="zho", target_lang="eng")
+    sources = convert_pretrained(tmp_path)[0].config.source_languages
+    assert [resolve_language(code, sources) for code in ("zh_CN", "zh_TW")] == ["zho", "zh_Hant"]
 
 
 @pytest.mark.parametrize("family", ["m2m100", "nllb", "mbart50"])

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from huggingface_hub import ModelCard, constants
+from huggingface_hub import ModelCard, constants, hf_api
+from safetensors.torch import load_file
 
 import hf_syncmt
 from hf_syncmt.hub.card import write_card
@@ -16,7 +18,9 @@ from hf_syncmt.hub.publishing import publish_folder, push_model
 from hf_syncmt.hub.record import Origin, RunRecord, ScoreRecord, lineage
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.pipeline import SentencePipeline
-from tests.hub.loopback import Hub, Repository
+from tests.convert.families import t5
+from tests.hub.loopback import Handler, Hub, Repository
+from tests.model.test_peft import adapted
 from tests.tiny import tiny_model, tiny_tokenizer
 
 PRIVATE = [
@@ -53,6 +57,9 @@ def hub(monkeypatch, tmp_path):
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        # Both libraries keep a client of their own, which remembers its endpoint.
+        monkeypatch.setattr(hf_api.api, "endpoint", server.url)
+        monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hf" / "hub"))
         yield server
         server.shutdown()
@@ -127,6 +134,49 @@ def test_a_bad_id_or_no_token_is_explained(folder, monkeypatch):
     monkeypatch.setattr("hf_syncmt.hub.publishing.get_token", lambda: None)
     with pytest.raises(SyncMTError, match="needs a token"):
         publish_folder(folder, "kim/menus")
+
+
+def test_no_network_is_one_line(folder, syncmt, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))  # It never listens, so a connection is refused.
+        monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        for offline in (False, True):
+            monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline)
+            outcome = syncmt("publish", folder, "kim/menus")
+            assert (outcome.code, outcome.err.count("\n")) == (1, 1)
+            assert "cannot be reached, so nothing was published" in outcome.err
+
+
+def test_the_hubs_reason_for_refusing_is_shown(folder, syncmt, monkeypatch):
+    monkeypatch.setattr(Handler, "do_POST", lambda self: self.reply({"error": "A read token"}, 403))
+    assert (
+        "refused the upload to kim/menus (HTTP 403): A read token"
+        in syncmt("publish", folder, "kim/menus").err
+    )
+
+
+def test_an_adapter_loads_from_the_hub_and_is_published_merged(hub, folder, syncmt, tmp_path):
+    model = adapted(base=hf_syncmt.load_model(folder)[0])
+    model.save_pretrained(tmp_path / "adapter")
+    files = {path.name: path.read_bytes() for path in (tmp_path / "adapter").iterdir()}
+    hub.repositories["kim/adapter"] = Repository(True, files)
+    assert syncmt("publish", tmp_path / "adapter", "kim/merged").code == 0
+    for name in ("kim/adapter", "kim/merged"):
+        torch.testing.assert_close(hf_syncmt.load_model(name)[0].state_dict(), model.clone().state_dict())
+    assert "Non-commercial use only" in card_of(hub, "kim/merged")
+
+
+def test_weights_that_are_not_safetensors_are_downloaded_once(hub, tmp_path, monkeypatch):
+    t5(tmp_path)
+    torch.save(load_file(tmp_path / "model.safetensors"), tmp_path / "pytorch_model.bin")
+    (tmp_path / "model.safetensors").unlink()
+    files = {path.name: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()}
+    hub.repositories["acme/base"] = Repository(False, files)
+    downloads = []
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    monkeypatch.setattr("transformers.modeling_utils.Thread", lambda **job: downloads.append(job))
+    assert hf_syncmt.load_model("acme/base")[0].config.codes == ["de", "fr"]
+    assert not downloads
 
 
 def test_a_model_in_memory_keeps_its_scores_only_while_unchanged(hub, folder):
