@@ -175,11 +175,18 @@ class SyncMTNetwork(PreTrainedModel):
     ) -> tuple[Tensor, Tensor, AttentionMasks]:
         """Run the decoder over whole translations, `labels` [batch, language, time].
 
-        Returns the hidden states [token, d_model], the label that each predicts, and the masks. A tag of
-        several tokens is fed but not predicted:
+        Returns the hidden states [token, d_model], the label that each predicts, and the masks.
+        """
+        embeddings, times, targets, packing = self.decoder_inputs(labels, language_ids)
+        masks = self.decoder.teacher_forced_masks(packing, synchronous, given, like=embeddings)
+        masks.listening = [] if listen else None
+        return self.decoder(embeddings, times, masks, encoded, stores), targets, masks
 
-            inputs   </s>     <de>  Guten  Tag
-            targets  IGNORED  Guten Tag    </s>
+    def decoder_inputs(self, labels: Tensor, language_ids: Tensor) -> tuple[Tensor, Tensor, Tensor, Packing]:
+        """Each token's embedding, time and target, and their packing. A tag is fed but not predicted:
+
+        inputs   </s>     <de>  Guten  Tag
+        targets  IGNORED  Guten Tag    </s>
         """
         labels = labels.mT  # [batch, time, language]
         present = (labels != IGNORED).any(dim=1, keepdim=True)
@@ -190,7 +197,4 @@ class SyncMTNetwork(PreTrainedModel):
         times = torch.arange(real.shape[1] - 1, device=labels.device)[:, None].expand_as(packing.real)
         targets = tokens[:, 1:].masked_fill(times + 1 < (tags != IGNORED).sum(dim=1, keepdim=True), IGNORED)
         embeddings = self.embed_targets(packing.pack(tokens[:, :-1]))
-        masks = self.decoder.teacher_forced_masks(packing, synchronous, given, like=embeddings)
-        masks.listening = [] if listen else None
-        hidden = self.decoder(embeddings, packing.pack(times), masks, encoded, stores)
-        return hidden, packing.pack(targets), masks
+        return embeddings, packing.pack(times), packing.pack(targets), packing
