@@ -4,6 +4,8 @@ A row yields an example for each source that it has and each group of that sourc
 every translation pair is seen once, as in Aharoni et al.'s concatenation of all pairs.
 """
 
+import copy
+import math
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -29,10 +31,20 @@ class Example:
 
 
 class ExampleStream:
+    """`row_weights`, [row], says how often each row's pairs are seen in an epoch, if not once."""
+
     def __init__(
-        self, rows: Any, directions: Directions, group_size: int | None, temperature: float, seed: int
+        self,
+        rows: Any,
+        directions: Directions,
+        group_size: int | None,
+        temperature: float,
+        seed: int,
+        row_weights: NDArray[np.float64] | None = None,
     ) -> None:
         self.rows = rows
+        self.row_weights = row_weights
+        self.min_targets = 1
         self.directions = {
             source: sorted(set(directions[source]) - {source}) for source in sorted(directions)
         }
@@ -48,21 +60,34 @@ class ExampleStream:
         self.pairs: NDArray[np.float64] = pairs  # [source, target]: rows in each direction.
         # How often a pair is seen in an epoch: 1 for the largest direction, more for the smaller ones.
         self.repeats = np.where(pairs > 0, (pairs.clip(min=1) / pairs.max()) ** (1 / temperature - 1), 0.0)
-        self.ends = np.concatenate([self._counts(part) for part in presence(rows, self.codes)]).cumsum()
+        self.ends = self._ends()
 
     def __len__(self) -> int:
         """The examples in an epoch."""
         return int(self.ends[-1])
 
-    def _counts(self, present: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """The examples that each row yields in an epoch."""
-        counts = np.zeros(len(present), dtype=np.int64)
-        for source in map(self.codes.index, self.directions):
-            rows = present[:, source].nonzero()[0]
-            repeats = present[rows] * self.repeats[source]
-            groups = np.ceil((repeats > 0).sum(axis=1) / self.group_size)
-            counts[rows] += (groups * np.ceil(repeats.max(axis=1))).astype(np.int64)
-        return counts
+    def with_partners(self) -> "ExampleStream | None":
+        """The stream of the examples that have several targets, or None if there are none."""
+        stream = copy.copy(self)
+        stream.min_targets = 2
+        stream.ends = stream._ends()
+        return stream if self.group_size > 1 and len(stream) else None
+
+    def _ends(self) -> NDArray[np.int64]:
+        """How many examples of an epoch come from the rows up to and including each."""
+        counts = np.zeros(len(self.rows), dtype=np.int64)
+        start = 0
+        for present in presence(self.rows, self.codes):
+            for source in map(self.codes.index, self.directions):
+                rows = present[:, source].nonzero()[0]
+                repeats = present[rows] * self.repeats[source]  # [row, target]
+                if self.row_weights is not None:
+                    repeats *= self.row_weights[start + rows, None]
+                targets = (repeats > 0).sum(axis=1)
+                groups = np.ceil(targets / self.group_size) * (targets >= self.min_targets)
+                counts[start + rows] += (groups * np.ceil(repeats.max(axis=1))).astype(np.int64)
+            start += len(present)
+        return counts.cumsum()
 
     def read(self, start: int, stop: int) -> list[Example]:
         epochs, places = np.divmod(np.arange(start, stop), len(self))
@@ -73,25 +98,26 @@ class ExampleStream:
         found = zip(
             take(self.rows, rows.tolist()), nths.tolist(), epochs.tolist(), rows.tolist(), strict=True
         )
-        examples = (
-            self._example(texts, nth, f"{self.seed} {epoch} {row}") for texts, nth, epoch, row in found
-        )
-        return [example for example in examples if example.targets]
+        examples = (self._example(*each) for each in found)
+        return [example for example in examples if len(example.texts) > self.min_targets]
 
-    def _example(self, texts: dict[str, str], nth: int, seed: str) -> Example:
+    def _example(self, texts: dict[str, str], nth: int, epoch: int, row: int) -> Example:
+        weight = 1.0 if self.row_weights is None else self.row_weights[row]
         for source in filter(texts.__contains__, self.directions):
-            weights = self.repeats[self.codes.index(source)]
-            repeats = {t: weights[self.codes.index(t)] for t in self.directions[source] if t in texts}
-            groups = -(-len(repeats) // self.group_size)
-            copies = int(np.ceil(max(repeats.values(), default=0)))
-            if nth < groups * copies:
+            by_target = dict(
+                zip(self.codes, (weight * self.repeats[self.codes.index(source)]).tolist(), strict=True)
+            )
+            repeats = {target: by_target[target] for target in self.directions[source] if target in texts}
+            groups = -(-len(repeats) // self.group_size) if len(repeats) >= self.min_targets else 0
+            rounds = math.ceil(max(repeats.values(), default=0))
+            if nth < groups * rounds:
                 break
-            nth -= groups * copies
-        copy, group = divmod(nth, groups)
-        # The examples of one copy of a row draw the same order, so together they have each target once.
-        rng = random.Random(f"{seed} {source} {copy}")
+            nth -= groups * rounds
+        turn, group = divmod(nth, groups)
+        # The examples of one round draw the same order, so together they have each target once.
+        rng = random.Random(f"{self.seed} {epoch} {row} {source} {turn}")
         targets = rng.sample(list(repeats), len(repeats))[group::groups]
-        kept = [target for target in targets if rng.random() * copies < repeats[target]]
+        kept = [target for target in targets if rng.random() * rounds < repeats[target]]
         return Example(source, {code: texts[code] for code in (source, *kept)})
 
 

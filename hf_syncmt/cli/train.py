@@ -4,21 +4,24 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-import torch
 import typer
 
 from hf_syncmt.cli.console import err
-from hf_syncmt.cli.options import Threads
-from hf_syncmt.train.recipe import Recipe
-from hf_syncmt.train.run import run_recipe
+from hf_syncmt.cli.options import Threads, use_threads
 
 
 def train(
-    recipe: Annotated[Path, typer.Argument(help="A YAML recipe, such as those in training/recipes.")],
     data: Annotated[
         list[str], typer.Option(help="Raw files, a prepared corpus or a Hub dataset; may be repeated.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for checkpoints and the model.")],
+    recipe: Annotated[
+        str | None,
+        typer.Argument(
+            help="A recipe's file, or a name from `syncmt recipes`.",
+            show_default="one sized to the corpus or the base",
+        ),
+    ] = None,
     model: Annotated[
         str | None, typer.Option("--model", "--base", help="A model to start from, ours or a pretrained one.")
     ] = None,
@@ -28,7 +31,7 @@ def train(
         str | None, typer.Option(help="The languages of tables and catalogs that name none.")
     ] = None,
     max_steps: Annotated[
-        int | None, typer.Option(min=1, help="All the steps; both stages scale to it.")
+        int | None, typer.Option(min=1, help="The number of updates. A fusion stage adds a share of it.")
     ] = None,
     save_steps: Annotated[int | None, typer.Option(min=1, help="Steps between checkpoints.")] = None,
     overrides: Annotated[
@@ -41,8 +44,11 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a model from a recipe. Run the same command again to resume."""
-    if threads:
-        torch.set_num_threads(threads)
+    from hf_syncmt.train.recipe import Recipe
+    from hf_syncmt.train.run import run_recipe
+    from hf_syncmt.train.sizing import default_recipe
+
+    use_threads(threads)
     options = {
         "base": model,
         "data.source": source,
@@ -52,6 +58,6 @@ def train(
         "training.save_steps": save_steps,
     }
     changes = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in options.items() if value]
-    run_recipe(
-        Recipe.load(recipe, [*changes, *(overrides or [])]), data, output, overwrite=overwrite, console=err
-    )
+    changes += overrides or []
+    chosen = Recipe.load(recipe, changes) if recipe else default_recipe(data, output, changes, overwrite)
+    run_recipe(chosen, data, output, overwrite=overwrite, console=err)

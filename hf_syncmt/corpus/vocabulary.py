@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.model.tokenization import MASKS, SyncMTTokenizer
+from hf_syncmt.model.tokenization import SyncMTTokenizer
+from hf_syncmt.text.masking import MASKS
 
 PAD, EOS = "<pad>", "</s>"
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]

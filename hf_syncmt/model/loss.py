@@ -45,6 +45,8 @@ class _CrossEntropy(torch.autograd.Function):
     ) -> Tensor:
         dtype, vocab_size = attention_dtype(hidden), len(weight)
         table = weight.to(dtype)
+        # A GPU's time goes into moving the logits, and its softmax adds up in fp32 even if they are bf16.
+        precision = dtype if learning and hidden.is_cuda and dtype == torch.bfloat16 else torch.float32
         loss = hidden.new_zeros((), dtype=torch.float32)
         to_hidden, to_weight, to_bias = (
             torch.zeros_like(tensor) if learning and needed and tensor is not None else None
@@ -58,7 +60,7 @@ class _CrossEntropy(torch.autograd.Function):
             states, scale = hidden[part].to(dtype), token_weights[part, None]
             logits = torch.nn.functional.linear(states, table, None if bias is None else bias.to(dtype))
             blocks = zip(logits.split(rows), labels[part, None].split(rows), strict=True)
-            losses = torch.cat([_score_block(block, truth, smoothing) for block, truth in blocks])
+            losses = torch.cat([_score_block(block, truth, smoothing, precision) for block, truth in blocks])
             loss += (losses * scale).sum()
             if to_hidden is not None:
                 to_hidden[part] = (logits @ table) * scale
@@ -77,14 +79,16 @@ class _CrossEntropy(torch.autograd.Function):
         return *gradients, None, None, None, None
 
 
-def _score_block(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+def _score_block(logits: Tensor, labels: Tensor, smoothing: float, precision: torch.dtype) -> Tensor:
     """Return the losses, [token, 1], and overwrite `logits`, [token, vocab], with their gradient."""
-    scores = logits.float()
-    target = (1 - smoothing) * scores.gather(1, labels) + smoothing * scores.mean(dim=1, keepdim=True)
+    scores = logits.to(precision)
+    mean = scores.mean(dim=1, keepdim=True, dtype=torch.float32)
+    target = (1 - smoothing) * scores.gather(1, labels).float() + smoothing * mean
     top = scores.amax(dim=1, keepdim=True)
-    probabilities = scores.softmax(dim=1)
+    probabilities = scores.softmax(dim=1, dtype=precision)  # Unless it is told, autocast makes it fp32.
     # The top token's probability gives the log of the normaliser without a second exponential.
-    losses = top - probabilities.amax(dim=1, keepdim=True).log() - target
-    probabilities.scatter_add_(1, labels, probabilities.new_full(labels.shape, smoothing - 1))
-    logits.copy_(probabilities.sub_(smoothing / logits.shape[1]))
+    losses = top - probabilities.amax(dim=1, keepdim=True).float().log() - target
+    at_labels = probabilities.gather(1, labels).float() + (smoothing - 1)
+    probabilities.scatter_(1, labels, at_labels.to(precision))
+    torch.sub(probabilities, smoothing / logits.shape[1], out=logits)
     return losses

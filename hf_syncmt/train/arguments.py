@@ -9,7 +9,16 @@ from transformers import Seq2SeqTrainingArguments
 from hf_syncmt.inference.hardware import has_fast_bf16
 from hf_syncmt.model.errors import SyncMTError
 
-SHARES = ("pretraining_share", "given_rate", "placeholder_rate", "label_smoothing_factor")
+SHARES = (
+    "fusion_stage",
+    "pretraining_share",
+    "given_rate",
+    "placeholder_rate",
+    "respelling_rate",
+    "subword_dropout",
+    "label_smoothing_factor",
+)
+JOINT_WEIGHT = 0.7  # The synchronous task's weight in joint training, unless it is set.
 
 
 @dataclass
@@ -20,10 +29,16 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     max_sentence_tokens: int = 256  # Longer sentences are left out, never cut short.
     sampling_temperature: float = 1.0  # 1 keeps the corpus's mix of directions; higher evens it out.
 
+    # Gated fusion is trained in a stage of its own, on the frozen base, for this share of max_steps more.
+    fusion_stage: float = 0.15
+    # Setting either of these trains the base and the fusion jointly instead, as the other fusions always are.
     pretraining_share: float = 0.0  # Of the steps, in which every language is alone.
-    synchronous_weight: float | str = 0.7  # Afterwards; "rising" is the schedule of Wang et al.'s Eq. 14.
-    given_rate: float = 0.5  # Of the synchronous examples, in which some languages are read whole.
+    synchronous_weight: float | str | None = None  # Afterwards; "rising" is Wang et al.'s Eq. 14.
+    given_rate: float = 0.7  # Of the synchronous examples, in which some languages are read whole.
+
     placeholder_rate: float = 0.02  # Of the examples, which get synthetic placeholders.
+    respelling_rate: float = 0.0  # Of the examples, whose contractions, capitals and full stops are varied.
+    subword_dropout: float = 0.0  # Of the source's tokens, which are split in two.
 
     muon: bool = False  # Orthogonalised updates for the weight matrices.
     eval_sentences: int = 1000  # The most sources that a validation translates.
@@ -46,7 +61,7 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
             if not 0 <= getattr(self, name) <= 1:
                 raise SyncMTError(f"{name} is {getattr(self, name)}; it must be from 0 to 1.")
         weight = self.synchronous_weight
-        if not (weight == "rising" if isinstance(weight, str) else 0 < weight <= 1):
+        if not (weight == "rising" if isinstance(weight, str) else weight is None or 0 < weight <= 1):
             raise SyncMTError(f"synchronous_weight is {weight}; it must be above 0 and up to 1, or rising.")
         for name in ("batch_tokens", "sampling_temperature", "eval_sentences", "average_checkpoints"):
             if getattr(self, name) < 1:

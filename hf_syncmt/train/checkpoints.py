@@ -22,6 +22,11 @@ def saved_steps(run: Path) -> list[int]:
     return sorted(int(match[1]) for match in matches if match)
 
 
+def last_folder(run: Path) -> Path | None:
+    steps = saved_steps(run)
+    return checkpoint_folder(run, steps[-1]) if steps else None
+
+
 def commit(run: Path, step: int) -> None:
     staged = checkpoint_folder(run / STAGING, step)
     flush_to_disk(staged)

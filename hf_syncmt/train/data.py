@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hf_syncmt.batching.rows import presence
 from hf_syncmt.corpus.loading import Corpus, load_corpus
@@ -17,12 +18,13 @@ from hf_syncmt.train.recipe import Data
 
 @dataclass
 class TrainingData:
+    name: str
     corpus: Corpus
     train: Any  # Datasets whose columns have the model's codes.
     valid: Any
-    source: str
     directions: dict[str, list[str]]
     rows: dict[str, int]  # Training rows that have each language.
+    row_weights: NDArray[np.float64] | None
 
 
 def load_training_data(paths: Sequence[str | Path], wanted: Data, base: SyncMTConfig | None) -> TrainingData:
@@ -51,7 +53,24 @@ def load_training_data(paths: Sequence[str | Path], wanted: Data, base: SyncMTCo
         )
     if len(codes) < 2:
         raise SyncMTError(f"There is no language to translate {hub} from or into.")
-    return TrainingData(corpus, train, valid, codes[0], _directions(wanted.directions, codes), rows)
+    name = wanted.name or ", ".join(Path(path).name for path in paths)
+    weights = _row_weights(train[codes[0]], paths, wanted, hub) if wanted.weights else None
+    return TrainingData(name, corpus, train, valid, _directions(wanted.directions, codes), rows, weights)
+
+
+def _row_weights(sources: Any, paths: Sequence[str | Path], wanted: Data, hub: str) -> NDArray[np.float64]:
+    """Files are joined into one corpus, so a row is known as a file's by its source text."""
+    files = [file for path in map(Path, paths) for file in (path, *path.rglob("*")) if file.is_file()]
+    weights = np.ones(len(sources))
+    for pattern, weight in (wanted.weights or {}).items():
+        if weight <= 0:
+            raise SyncMTError(f"In data.weights, {pattern} has the weight {weight}; it must be above 0.")
+        if not (matching := [file for file in files if file.match(pattern)]):
+            raise SyncMTError(f"In data.weights, {pattern} matches no file of the data.")
+        part = load_corpus(matching, source=hub, columns=wanted.columns)
+        texts = {text for split in part.splits.values() for text in split[part.source][:]}
+        weights[[text in texts for text in sources[:]]] = weight
+    return weights
 
 
 def _model_codes(columns: list[str], base: SyncMTConfig | None) -> list[str]:

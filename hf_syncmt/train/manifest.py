@@ -10,10 +10,9 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.train import checkpoints
 
 NAME = "training_run.json"
-FORMAT_VERSION = 2
-# Format 1 did not store its defaults. They were these, for any model without a base.
-FORMAT_1_DEFAULTS = {
-    "model.tag_position": "decoder",
+FORMAT_VERSION = 3
+# Format 2 stored only the defaults that differed from these.
+FORMAT_2_DEFAULTS = {
     "training.pretraining_share": 0.0,
     "training.synchronous_weight": 0.7,
     "training.given_rate": 0.5,
@@ -35,8 +34,9 @@ class Manifest:
             return None
         try:
             fields = json.loads((run / NAME).read_bytes())
-            if (version := fields.pop("format_version")) == 1:
-                fields["defaults"] = {} if "base" in fields["recipe"] else FORMAT_1_DEFAULTS
+            if (version := fields.pop("format_version")) == 2:
+                model = {} if "base" in fields["recipe"] else {"model.tag_position": "decoder"}
+                fields["defaults"] = model | FORMAT_2_DEFAULTS | fields["defaults"]
             if version <= FORMAT_VERSION:
                 return cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -48,14 +48,21 @@ class Manifest:
             fields = {"format_version": FORMAT_VERSION, **asdict(self)}
             draft.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
 
-    def continuing(self, run: Path) -> "Manifest":
-        """This run's saved manifest, or itself if the folder is free. Anything else there is refused."""
-        advice = "Choose another --output, or pass --overwrite to start again."
-        saved = Manifest.load(run)
-        if saved is None:
-            if run.exists() and any(not path.name.startswith(".") for path in run.iterdir()):
-                raise SyncMTError(f"{run} is not empty, and holds no training run. {advice}")
+    def recipe_values(self) -> dict[str, Any]:
+        """The recipe as its file would have it."""
+        values: dict[str, Any] = {}
+        for key, value in self.recipe.items():
+            section, _, name = key.rpartition(".")
+            (values.setdefault(section, {}) if section else values)[name] = value
+        return values
+
+    def continuing(self, run: Path, overwrite: bool) -> "Manifest":
+        """This run's saved manifest, or itself if it starts afresh. Any other content is refused."""
+        if not (run / NAME).exists() and any(not path.name.startswith(".") for path in run.glob("*")):
+            raise SyncMTError(f"{run} is not empty, and holds no training run. Choose another --output.")
+        if overwrite or (saved := Manifest.load(run)) is None:
             return self
+        advice = "Choose another --output, or pass --overwrite to start again."
         # Spelling out a default changes nothing.
         before, now = saved.defaults | saved.recipe, saved.defaults | self.recipe
         changed = sorted(key for key in before | now if before.get(key) != now.get(key))

@@ -1,66 +1,73 @@
-"""The multi-task objective of Wang et al. (section IV-D), and the training of given translations.
+"""Which task each update trains: every language alone, or the languages reading each other.
 
-The loss is `w * synchronous + (1 - w) * multilingual`, each term a mean over its own tokens. Scoring every
-example under both tasks would double the cost, so each is drawn for one: the synchronous task with
-probability `w` if it has several targets, and otherwise the multilingual task.
+Staged training, the default for gated fusion, trains the base on the first task only, and then the fusion
+on the second with the base frozen. Joint training is the multi-task objective of Wang et al. (section IV-D),
+`w * synchronous + (1 - w) * multilingual`. Scoring every batch under both tasks would double the cost, so a
+share `w` of the updates goes to the synchronous task, and draws only on rows that have several targets.
 """
 
-import math
-
+import numpy as np
 import torch
 from torch import Tensor
 
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.train.arguments import SyncMTTrainingArguments
+from hf_syncmt.train.arguments import JOINT_WEIGHT, SyncMTTrainingArguments
 
 
 class Objective:
-    def __init__(self, config: SyncMTConfig, args: SyncMTTrainingArguments, steps: int) -> None:
-        self.config = config
-        self.args = args
+    """`fusion_only` says that nothing else learns, and `has_partners` that some row has several targets."""
+
+    def __init__(
+        self,
+        config: SyncMTConfig,
+        args: SyncMTTrainingArguments,
+        steps: int,
+        *,
+        fusion_only: bool,
+        has_partners: bool,
+    ) -> None:
         self.steps = steps
-        self.pretraining_steps = round(args.pretraining_share * steps) if config.fusion != "none" else 0
+        self.fusion_only = fusion_only
+        # A model that reads only given translations learns nothing from a row that has none.
+        self.given_rate = args.given_rate if config.reads_partners else float(args.given_rate > 0)
+        can_fuse = config.fusion != "none" and has_partners
+        is_joint = (
+            config.fusion != "gated" or args.synchronous_weight is not None or args.pretraining_share > 0
+        )
+        self.is_staged = can_fuse and not is_joint and not fusion_only
+        self.validates_partners = self.is_staged or fusion_only
+        self.pretraining_steps = 0
+        self.weights = np.full(steps, float(fusion_only))  # [step]: the synchronous task's weight.
+        if can_fuse and is_joint and not fusion_only:
+            self.pretraining_steps = round(args.pretraining_share * steps)
+            # Eq. 14 prints this as the other task's weight, but the paper's text has this one grow.
+            rising = 1 / (1 + np.exp(-np.linspace(0, 10, steps - self.pretraining_steps, endpoint=False)))
+            weight = args.synchronous_weight or JOINT_WEIGHT
+            self.weights[self.pretraining_steps :] = rising if weight == "rising" else weight
+        # The tasks take turns as evenly as their weights allow.
+        self.is_synchronous = np.diff(np.floor(self.weights.cumsum() + 0.5), prepend=0) > 0  # [step]
+        # At a weight of 1, no other update would ever read the rows that have one target.
+        self.needs_partners = self.is_synchronous & (fusion_only or args.synchronous_weight != 1)
 
     def is_pretraining(self, step: int) -> bool:
-        """Whether the model has had no synchronous update once `step` updates are done."""
+        """Whether joint training has had no synchronous update once `step` updates are done."""
         return 0 < self.pretraining_steps >= step and self.pretraining_steps < self.steps
 
-    def synchronous_weight(self, step: int) -> float:
-        if self.config.fusion == "none" or step < self.pretraining_steps:
-            return 0.0
-        if not isinstance(self.args.synchronous_weight, str):
-            return self.args.synchronous_weight
-        # Eq. 14 prints this as the other task's weight, but the paper's text has the synchronous one grow.
-        progress = (step - self.pretraining_steps) / (self.steps - self.pretraining_steps)
-        return 1 / (1 + math.exp(-10 * progress))
+    def stage_name(self, step: int) -> str:
+        return "fusion" if self.fusion_only else "multi-task" if self.weights[step] else "multilingual"
 
     def assign_tasks(self, batch: dict[str, Tensor], step: int, rng: torch.Generator) -> dict[str, Tensor]:
-        """Add `synchronous` and `given` to a batch."""
+        """Add `synchronous`, [batch], and `given`, [batch, language], to a batch."""
 
         def draw(*shape: int) -> Tensor:
             return torch.rand(shape, generator=rng)
 
         present = batch["labels"][..., 0] != IGNORED  # [batch, language]
         rows, languages = len(present), present.sum(dim=1)
-        synchronous = (languages > 1) & (draw(rows) < self.synchronous_weight(step))
-        # Most often one language is given, and never all: someone must be left to read them.
+        synchronous = (languages > 1) & bool(self.is_synchronous[step])
+        # Most often few languages are given, and never all: someone must be left to read them.
         count = (1 + draw(rows) ** 2 * (languages - 1) / 2).long()
-        count *= synchronous & (draw(rows) < self.args.given_rate)
+        count *= synchronous & (draw(rows) < self.given_rate)
         rank = draw(*present.shape).masked_fill(~present, 2).argsort(dim=1).argsort(dim=1)
         return batch | {"synchronous": synchronous, "given": rank < count[:, None]}
-
-    @staticmethod
-    def count_tokens(batch: dict[str, Tensor]) -> Tensor:
-        """The multilingual task's tokens, and the synchronous task's."""
-        tokens = (batch["labels"] != IGNORED).sum(dim=(1, 2))
-        return torch.stack([(tokens * ~batch["synchronous"]).sum(), (tokens * batch["synchronous"]).sum()])
-
-    def row_weights(self, synchronous: Tensor, counts: Tensor, step: int) -> Tensor:
-        """The weight of each row's tokens, given the two tasks' token `counts` over the whole update."""
-        weight = self.synchronous_weight(step)
-        total = counts.sum()
-        if weight == 1 or not counts.all():
-            # One task alone is a plain mean. So is a weight of 1, which would otherwise waste bilingual rows.
-            return (1 / total).expand(len(synchronous))
-        return torch.where(synchronous, weight / counts[1], (1 - weight) / counts[0])

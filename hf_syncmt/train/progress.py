@@ -35,7 +35,7 @@ class ProgressReport(TrainerCallback):
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         now, step = time.monotonic(), state.global_step
         left = (now - self.started) / (step - self.first_step) * (state.max_steps - step)
-        stage = "multi-task" if self.objective.synchronous_weight(step - 1) else "multilingual"
+        stage = self.objective.stage_name(step - 1)
         line = f"step {step}/{state.max_steps} ({stage}){self.loss}, {timedelta(seconds=round(left))} left"
         self.bar.update(self.task, completed=step, description=line)
         if not self.console.is_terminal and (

@@ -14,18 +14,15 @@ from transformers import PreTrainedConfig
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.settings import SearchSettings
+from hf_syncmt.recipes import find_recipe
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
+from hf_syncmt.train.start import NEW_MODEL
 
 DIRECTIONS = ("one-to-many", "many-to-one", "many-to-many", "all-pairs")
 # These follow from the corpus, the vocabulary or the command line.
 DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_dir", "resume_from_checkpoint"}
-# The best way that we found to train gated fusion from nothing; docs/results.md measures it.
-GATED_DEFAULTS = {
-    "model.tag_position": "source",
-    "training.pretraining_share": 0.5,
-    "training.synchronous_weight": 1,
-    "training.given_rate": 0.7,
-}
+# The arguments that define what a run learns. A run stores their defaults, and keeps them to its end.
+STORED_DEFAULTS = ("fusion_stage", "pretraining_share", "synchronous_weight", "given_rate")
 
 
 @dataclass
@@ -39,6 +36,7 @@ class Data:
     complete_rows_only: bool = False
     columns: list[str] | None = None
     hold_out: int = 1000
+    weights: dict[str, float | int] | None = None  # A pattern of file names to how often their rows are seen.
 
 
 @dataclass
@@ -55,8 +53,12 @@ class Recipe:
 
     @classmethod
     def load(cls, path: str | Path, overrides: Sequence[str] = ()) -> "Recipe":
-        """`overrides` are such as `training.max_steps=100`."""
-        values = _parse(Path(path).read_bytes(), str(path))
+        """Read a file or an installed recipe. `overrides` are such as `training.max_steps=100`."""
+        return cls.from_values(_parse(find_recipe(path).read_bytes(), str(path)), overrides, str(path))
+
+    @classmethod
+    def from_values(cls, values: Any, overrides: Sequence[str], path: str) -> "Recipe":
+        """`values` has the keys of a recipe's file, and `path` names it in errors."""
         if not isinstance(values, dict):
             raise SyncMTError(f"{path} is not a recipe: it must hold keys such as model and training.")
         for section in SECTIONS:
@@ -81,9 +83,11 @@ class Recipe:
 
     @property
     def defaults(self) -> dict[str, Any]:
-        """What this kind of model gets unless the recipe says otherwise. A base is pretrained already."""
-        is_gated = self.model.get("fusion", SyncMTConfig.fusion) == "gated"
-        return dict(GATED_DEFAULTS) if is_gated and not self.base else {}
+        """What a run gets where the recipe is silent, as the classes in Python define it."""
+        model = {} if self.base else {f"model.{name}": value for name, value in NEW_MODEL.items()}
+        return model | {
+            f"training.{name}": getattr(SyncMTTrainingArguments, name) for name in STORED_DEFAULTS
+        }
 
     def completed(self, defaults: dict[str, Any]) -> "Recipe":
         """A copy that has `defaults` wherever this one is silent."""

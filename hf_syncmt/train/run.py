@@ -1,8 +1,10 @@
 """Running a recipe from corpus to finished model, in a way that a kill at any moment cannot spoil."""
 
 import gc
+import shutil
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,16 +16,18 @@ from transformers import PrinterCallback, TrainerCallback, TrainerState, set_see
 from hf_syncmt.hub.record import without_paths
 from hf_syncmt.loading import load_model
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.settings import SearchSettings
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.train import checkpoints, result
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.data import TrainingData, load_training_data
+from hf_syncmt.train.folder import locked
 from hf_syncmt.train.manifest import Manifest
 from hf_syncmt.train.progress import ProgressReport
 from hf_syncmt.train.recipe import Recipe
 from hf_syncmt.train.start import Start, adapt_model, new_model, usual_source_limit
-from hf_syncmt.train.trainer import SyncMTTrainer
+from hf_syncmt.train.trainer import FUSION_FOLDER, SyncMTTrainer
 
 # What a recipe gets unless it says otherwise. Intervals below 1 are shares of the run.
 DEFAULTS = {
@@ -48,7 +52,10 @@ def run_recipe(
 ) -> None:
     """Train, or resume, and leave a loadable model in `output`. Every process of a run calls this."""
     console = console or Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    _run(recipe, data, Path(output), overwrite, console)
+    args = _arguments(recipe, Path(output))
+    console.quiet = not args.should_save
+    with locked(Path(output)) if args.should_save else nullcontext():
+        _run(recipe, args, data, overwrite, console)
     if distributed.is_available() and distributed.is_initialized():
         # The trainer must be gone first. If its DDP wrapper is the last to hold the group, it waits for
         # Gloo's threads without letting go of the GIL, which they may need in order to end.
@@ -56,9 +63,14 @@ def run_recipe(
         distributed.destroy_process_group()
 
 
-def _run(recipe: Recipe, data: Sequence[str | Path], output: Path, overwrite: bool, console: Console) -> None:
-    args = _arguments(recipe, output)
-    console.quiet = not args.should_save
+def _run(
+    recipe: Recipe,
+    args: SyncMTTrainingArguments,
+    data: Sequence[str | Path],
+    overwrite: bool,
+    console: Console,
+) -> None:
+    output = Path(args.output_dir)
     if recipe.base and Path(recipe.base).resolve() in (
         output.resolve(),
         *output.resolve().glob("checkpoint-*"),
@@ -69,8 +81,7 @@ def _run(recipe: Recipe, data: Sequence[str | Path], output: Path, overwrite: bo
         rows = load_training_data(data, recipe.data, base and base[0].config)
     console.print(str(rows.corpus.report))
     manifest = Manifest(_flatten(recipe), recipe.defaults, rows.corpus.fingerprint, args.world_size)
-    if not overwrite:
-        manifest = manifest.continuing(output)
+    manifest = manifest.continuing(output, overwrite)
     if manifest.finished:
         console.print(f"{output} already holds the finished model of this run; nothing was changed.")
         return
@@ -79,10 +90,8 @@ def _run(recipe: Recipe, data: Sequence[str | Path], output: Path, overwrite: bo
     for name in recipe.training.keys() - written.training.keys():
         setattr(args, name, recipe.training[name])
 
-    steps = [] if overwrite else checkpoints.saved_steps(output)
-    last = checkpoints.checkpoint_folder(output, steps[-1]) if steps else None
     set_seed(args.seed)
-    model, tokenizer = _start(recipe, rows, base, last)
+    model, tokenizer = _start(recipe, rows, base, None if overwrite else checkpoints.last_folder(output))
     del base
     trainer = SyncMTTrainer(
         model,
@@ -91,14 +100,38 @@ def _run(recipe: Recipe, data: Sequence[str | Path], output: Path, overwrite: bo
         train_dataset=rows.train,
         eval_dataset=rows.valid,
         directions=rows.directions,
+        row_weights=rows.row_weights,
     )
     trainer.accelerator.wait_for_everyone()
     if args.should_save:
         checkpoints.clear_staging(output)
-        checkpoints.discard(output, checkpoints.saved_steps(output) if overwrite else [])
+        if overwrite:
+            shutil.rmtree(output / FUSION_FOLDER, ignore_errors=True)
+            checkpoints.discard(output, checkpoints.saved_steps(output))
         manifest.save(output)
-    _train(trainer, last, manifest, console)
-    result.finish(trainer, recipe, rows, data, manifest, console)
+    trainer.accelerator.wait_for_everyone()
+    model, notes = _train_stages(trainer, _Stopwatch(manifest, output), console)
+    result.finish(trainer, model, recipe, rows, manifest, notes, console)
+
+
+def _train_stages(
+    trainer: SyncMTTrainer, stopwatch: "_Stopwatch", console: Console
+) -> tuple[SyncMTForConditionalGeneration, list[str]]:
+    """The final model, and what its card should say of how it was chosen."""
+    assert trainer.batches is not None
+    _train(trainer, stopwatch, console)
+    model, steps = result.best_model(trainer)
+    origin = "the mean of those at steps" if steps[1:] else "those of step"
+    notes = [f"The weights are {origin} {', '.join(map(str, steps))}."]
+    if stage := trainer.fusion_trainer(model):
+        _train(stage, stopwatch, console)
+        model, (step,) = result.best_model(stage)
+        notes.append(f"The fusion was then trained for {step:,} steps, with the rest frozen.")
+    if trainer.batches.objective.validates_partners:
+        model.config.reads_partners = trainer.partners_help(model)
+        if not model.config.reads_partners:
+            notes.append("A language reads given translations, but not those that are still being written.")
+    return model, notes
 
 
 def _arguments(recipe: Recipe, output: Path) -> SyncMTTrainingArguments:
@@ -151,40 +184,44 @@ def _start(recipe: Recipe, rows: TrainingData, base: Start | None, checkpoint: P
     return model, tokenizer
 
 
-def _train(trainer: SyncMTTrainer, last: Path | None, manifest: Manifest, console: Console) -> None:
+def _train(trainer: SyncMTTrainer, stopwatch: "_Stopwatch", console: Console) -> None:
     batches = trainer.batches
     assert batches is not None
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(ProgressReport(console, batches.objective))
-    trainer.add_callback(_Stopwatch(manifest))
+    trainer.add_callback(stopwatch)
+    learning = trainer.model.num_parameters(only_trainable=True)
     console.print(
-        f"Training {trainer.model.num_parameters():,} parameters for {batches.steps:,} steps "
+        f"Training {learning:,} parameters for {batches.steps:,} steps "
         f"({batches.steps / batches.steps_per_epoch:.1f} epochs) on {result.hardware(trainer.args)}."
     )
     if batches.share_too_long:
         console.print(
             f"About {batches.share_too_long:.1%} of the pairs are over {batches.limit} tokens, and left out."
         )
-    if last is not None:
+    if last := checkpoints.last_folder(Path(trainer.args.output_dir)):
         trainer.state = TrainerState.load_from_json(last / "trainer_state.json")
         console.print(f"Resuming from step {trainer.state.global_step}.")
         if trainer.state.global_step >= batches.steps or trainer.is_out_of_patience():
             return
-    trainer.train(resume_from_checkpoint=last and str(last))
+    trainer.train_stage(resume_from_checkpoint=last and str(last))
 
 
 class _Stopwatch(TrainerCallback):
     """Adds up the training time over resumes, and has the last step validated and saved."""
 
-    def __init__(self, manifest: Manifest) -> None:
+    def __init__(self, manifest: Manifest, run: Path) -> None:
         self.manifest = manifest
-        self.origin = time.monotonic() - manifest.seconds
+        self.run = run
+
+    def on_train_begin(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
+        self.origin = time.monotonic() - self.manifest.seconds
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         if state.global_step == state.max_steps:
-            control.should_evaluate = control.should_save = True
+            control.should_evaluate, control.should_save = args.eval_strategy != "no", True
 
     def on_save(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         self.manifest.seconds = time.monotonic() - self.origin
         if args.should_save:
-            self.manifest.save(Path(args.output_dir))
+            self.manifest.save(self.run)

@@ -4,7 +4,11 @@ import copy
 from typing import Any
 
 from torch import Tensor, nn
-from torch.distributed.checkpoint.state_dict import StateDictOptions, get_model_state_dict
+from torch.distributed.checkpoint.state_dict import (
+    StateDictOptions,
+    get_model_state_dict,
+    set_model_state_dict,
+)
 
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 
@@ -25,3 +29,8 @@ def gathered(model: SyncMTForConditionalGeneration) -> SyncMTForConditionalGener
     whole = SyncMTForConditionalGeneration.from_weights(copy.deepcopy(model.config), weights)
     whole.generation_config = model.generation_config
     return whole
+
+
+def load_weights(model: SyncMTForConditionalGeneration, weights: dict[str, Any]) -> None:
+    """Load whole weights into a model, whether or not it is sharded."""
+    set_model_state_dict(model, weights, options=StateDictOptions(full_state_dict=True))

@@ -1,6 +1,7 @@
 """The model that a run starts from: a new one, or a base with fusion turned on and languages added."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,16 +17,20 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 
-VOCABULARY_TEXTS = 500_000  # Shared evenly between the languages. More only slows the learning of merges.
+VOCABULARY_TEXTS = 500_000  # Over all languages. More only slows the learning of merges.
 # What may differ from a base without changing the meaning of its weights.
 ADJUSTABLE = (
     "fusion",
     "group_size",
+    "reads_partners",
     "max_sentence_length",
     "dropout",
     "attention_dropout",
     "activation_dropout",
 )
+
+# A new model's settings where they differ from those that `SyncMTConfig` assumes of any checkpoint.
+NEW_MODEL = {"tag_position": "source"}
 
 Start = tuple[SyncMTForConditionalGeneration, SyncMTTokenizer]
 
@@ -34,13 +39,17 @@ def target_languages(directions: Directions) -> list[str]:
     return sorted(set().union(*directions.values()))
 
 
+def is_fusion_weight(name: str) -> bool:
+    return ".partner_" in name or ".fusion_" in name
+
+
 def new_model(
     rows: Any, directions: Directions, tokenizer: SyncMTTokenizer | None = None, **settings: Any
 ) -> Start:
     """A model with random weights, and a vocabulary learnt from `rows`. `settings` go to `SyncMTConfig`."""
     targets = target_languages(directions)
     if tokenizer is None:
-        texts = _vocabulary_texts(rows, sorted({*directions, *targets}))
+        texts = _vocabulary_texts(rows, directions)
         tokenizer = train_tokenizer(texts, targets, settings.get("vocab_size", SyncMTConfig.vocab_size))
     tags = {code: tokenizer.convert_tokens_to_ids(language_token(code)) for code in targets}
     own = {
@@ -48,7 +57,12 @@ def new_model(
         "languages": tags,
         "directions": {s: list(t) for s, t in directions.items()},
     }
-    model = SyncMTForConditionalGeneration(SyncMTConfig(**settings | own))
+    settings = NEW_MODEL | settings | own
+    with torch.random.fork_rng(devices=[]):
+        model = SyncMTForConditionalGeneration(SyncMTConfig(**settings))
+    # A seed gives the same base under every fusion, so that comparing them compares nothing else.
+    base = SyncMTForConditionalGeneration(SyncMTConfig(**settings | {"fusion": "none"}))
+    model.load_state_dict(base.state_dict(), strict=False)
     model.generation_config = GenerationConfig(
         num_beams=4,
         eos_token_id=tokenizer.eos_token_id,
@@ -58,9 +72,15 @@ def new_model(
     return model, tokenizer
 
 
-def _vocabulary_texts(rows: Any, codes: list[str]) -> Iterator[str]:
+def _vocabulary_texts(rows: Any, directions: Directions) -> Iterator[str]:
+    """A language that is in more directions, as a hub is, gets more of the vocabulary."""
+    uses = Counter(
+        code for source, targets in directions.items() for target in targets for code in (source, target)
+    )
+    codes = sorted(uses)
+    shares = np.sqrt([uses[code] for code in codes])
     totals = sum((part.sum(axis=0) for part in presence(rows, codes)), np.zeros(len(codes)))
-    rates = VOCABULARY_TEXTS / len(codes) / totals.clip(min=1)
+    rates = VOCABULARY_TEXTS * shares / shares.sum() / totals.clip(min=1)
     rng, start = np.random.default_rng(0), 0
     for present in presence(rows, codes):
         chosen = present & (rng.random((len(present), 1)) < rates)  # [row, language]

@@ -1,31 +1,43 @@
 """`Seq2SeqTrainer` for many target languages at once."""
 
+import copy
 import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
-from accelerate.utils import gather_object
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Seq2SeqTrainer
-from transformers.trainer_utils import EvalLoopOutput
+from transformers.trainer_utils import EvalLoopOutput, IntervalStrategy, SchedulerType
 
 from hf_syncmt.batching.collator import SyncMTCollator
 from hf_syncmt.batching.examples import Directions, ExampleStream
+from hf_syncmt.batching.rows import take
+from hf_syncmt.evaluation.comparison import SIGNIFICANT, compare
+from hf_syncmt.evaluation.results import Evaluation
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+from hf_syncmt.model.network import IGNORED
 from hf_syncmt.train import checkpoints, sharding, validation
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
-from hf_syncmt.train.batches import Batches, length_limit
+from hf_syncmt.train.batches import Batches
 from hf_syncmt.train.muon import MuonAdamW, matrix_weights
+from hf_syncmt.train.pools import length_limit
+from hf_syncmt.train.start import is_fusion_weight
+
+FUSION_FOLDER = "fusion-stage"  # In the output folder, for that stage's checkpoints.
+DECAY_SHARE = 0.3  # Of the steps of a warmup_stable_decay schedule, unless it is given num_decay_steps.
 
 
 class SyncMTTrainer(Seq2SeqTrainer):
     """Trains on rows of text, `{code: text}`, in a `datasets.Dataset` or a list. A row may lack languages.
 
     `directions` maps each source to the targets to train; by default they are the model's own, or else the
-    collator's. `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source.
+    collator's. `row_weights` says how often each training row is seen in an epoch, if not once.
+    `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source.
     """
 
     args: SyncMTTrainingArguments
@@ -38,6 +50,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
         *,
         processing_class: Any = None,
         directions: Directions | None = None,
+        row_weights: NDArray[np.float64] | None = None,
         **options: Any,
     ) -> None:
         if not isinstance(args, SyncMTTrainingArguments):
@@ -55,34 +68,94 @@ class SyncMTTrainer(Seq2SeqTrainer):
             model.config.language_ids(targets)
         self.label_smoother = None  # The model's own loss smooths, without ever holding all the logits.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = True
+        self.row_weights = row_weights
         self.batches: Batches | None = None
         self._staging = False
         if self.train_dataset is not None:
             seed = args.seed if args.data_seed is None else args.data_seed
             group_size, temperature = model.config.group_size, args.sampling_temperature
-            stream = ExampleStream(self.train_dataset, self.directions, group_size, temperature, seed)
-            self.batches = Batches(stream, collator, args)
+            stream = ExampleStream(
+                self.train_dataset, self.directions, group_size, temperature, seed, row_weights
+            )
+            learning = [name for name, weight in model.named_parameters() if weight.requires_grad]
+            self.batches = Batches(stream, collator, args, fusion_only=all(map(is_fusion_weight, learning)))
 
     def train(self, *arguments: Any, **options: Any) -> Any:
+        """Train for `max_steps`, and then the fusion alone if it has a stage of its own."""
+        output = self.train_stage(*arguments, **options)
+        model = self.whole_model()
+        if stage := self.fusion_trainer(model):
+            stage.train_stage()
+            model = stage.whole_model()
+            sharding.load_weights(self.accelerator.unwrap_model(self.model), model.state_dict())
+            self.model.config.reads_ahead = model.config.reads_ahead
+        if self.batches and self.batches.objective.validates_partners:
+            self.model.config.reads_partners = self.partners_help(model)
+        return output
+
+    def train_stage(self, *arguments: Any, **options: Any) -> Any:
+        """Transformers' `train`, with no fusion stage after it."""
         if self.batches is None:
             raise SyncMTError("Training needs a train_dataset.")
-        self.objective = self.batches.objective
-        self.args.max_steps = self.batches.steps
+        args, steps = self.args, self.batches.steps
+        args.max_steps = steps
         for interval in ("logging_steps", "eval_steps", "save_steps"):
             # Transformers saves a share as steps, and on resuming warns that the two differ.
-            if 0 < (share := getattr(self.args, interval) or 0) < 1:
-                setattr(self.args, interval, math.ceil(share * self.batches.steps))
-        if self.args.given_rate or not self.model.name_or_path:
+            if 0 < (share := getattr(args, interval) or 0) < 1:
+                setattr(args, interval, math.ceil(share * steps))
+        if args.lr_scheduler_type == SchedulerType.WARMUP_STABLE_DECAY:
+            decay = {"num_decay_steps": round(DECAY_SHARE * steps), "decay_type": "linear"}
+            args.lr_scheduler_kwargs = decay | (args.lr_scheduler_kwargs or {})
+        if args.given_rate or not self.model.name_or_path:
             # Never shown a partner's future, a model makes nothing of it. A loaded one may have been shown.
-            self.model.config.reads_ahead = self.args.given_rate > 0
-        return super().train(*arguments, **options)
+            self.model.config.reads_ahead = args.given_rate > 0
+        with self.batches.reading_ahead(args.dataloader_num_workers):
+            return super().train(*arguments, **options)
+
+    def fusion_trainer(self, model: SyncMTForConditionalGeneration) -> "SyncMTTrainer | None":
+        """The trainer of the fusion stage, if there is one. It freezes the rest of `model`."""
+        if not (self.batches and self.batches.objective.is_staged and self.args.fusion_stage):
+            return None
+        for name, weight in model.named_parameters():
+            weight.requires_grad = is_fusion_weight(name)
+        args = copy.copy(self.args)
+        args.output_dir = str(Path(self.args.output_dir, FUSION_FOLDER))
+        args.max_steps = math.ceil(self.args.fusion_stage * self.batches.steps)
+        args.lr_scheduler_type, args.lr_scheduler_kwargs, args.warmup_steps = SchedulerType.LINEAR, {}, 0.05
+        # Without given translations, a validation would score the frozen base again.
+        args.eval_strategy, args.eval_on_start, args.load_best_model_at_end = (
+            IntervalStrategy.NO,
+            False,
+            False,
+        )
+        args.push_to_hub, args.average_checkpoints = False, 1
+        collator = copy.copy(self.data_collator)
+        collator.config = model.config
+        return SyncMTTrainer(
+            model,
+            args,
+            collator,
+            directions=self.directions,
+            row_weights=self.row_weights,
+            train_dataset=self.train_dataset,
+        )
+
+    def partners_help(self, model: SyncMTForConditionalGeneration) -> bool:
+        """Whether reading the languages that are still being written gains significantly on validation.
+
+        It costs time, and makes a translation depend on which other languages were asked for.
+        """
+        if not model.config.reads_partners or self.eval_dataset is None:
+            return False
+        alone = model.clone()
+        alone.config.reads_partners = False
+        change = compare(self.validate(alone), self.validate(model)).mean
+        return change is not None and change.bleu > 0 and change.bleu_p < SIGNIFICANT
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         assert self.batches is not None
-        workers, pinned = self.args.dataloader_num_workers, self.args.dataloader_pin_memory
-        return self.accelerator.prepare(
-            DataLoader(self.batches, collate_fn=_only, num_workers=workers, pin_memory=pinned)
-        )
+        loader = DataLoader(self.batches, collate_fn=_only, pin_memory=self.args.dataloader_pin_memory)
+        return self.accelerator.prepare(loader)
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         if self.optimizer is None and self.args.muon:
@@ -105,8 +178,8 @@ class SyncMTTrainer(Seq2SeqTrainer):
         return super().create_optimizer(model)
 
     def _get_num_items_in_batch(self, batch_samples: list[dict[str, Tensor]], device: torch.device) -> Tensor:
-        counts = torch.stack([self.objective.count_tokens(batch) for batch in batch_samples]).sum(dim=0)
-        return self.accelerator.reduce(counts.to(device), "sum")
+        tokens = torch.stack([(batch["labels"] != IGNORED).sum() for batch in batch_samples]).sum()
+        return self.accelerator.reduce(tokens.to(device), "sum")
 
     def compute_loss(
         self,
@@ -117,13 +190,12 @@ class SyncMTTrainer(Seq2SeqTrainer):
     ) -> Any:
         weights = None
         if num_items_in_batch is not None:
-            weights = self.objective.row_weights(
-                inputs["synchronous"], num_items_in_batch, self.state.global_step
-            )
-            weights = (
-                weights * self.args.world_size
-            )  # Gradients are averaged over processes; we want their sum.
+            # Gradients are averaged over processes, and the mean over all their tokens needs the sum.
+            weights = (self.args.world_size / num_items_in_batch).expand(len(inputs["labels"]))
         output = model(**inputs, row_weights=weights, label_smoothing=self.args.label_smoothing_factor)
+        if model.training and not output.loss.requires_grad:
+            # The base is frozen, and no row was left with a partner once over-long sentences were dropped.
+            output.loss = output.loss + 0 * sum(w.sum() for w in model.parameters() if w.requires_grad)
         return (output.loss, output) if return_outputs else output.loss
 
     def floating_point_ops(self, inputs: dict[str, Tensor]) -> int:
@@ -136,12 +208,23 @@ class SyncMTTrainer(Seq2SeqTrainer):
         super().log(logs, start_time)
 
     def whole_model(self) -> SyncMTForConditionalGeneration:
-        """The model free of wrappers and shards, as it should be used after the updates so far."""
+        """A copy of the model, free of wrappers and shards, as it should be used after the updates so far."""
         model = self.accelerator.unwrap_model(self.model)
         whole = sharding.gathered(model) if self.is_fsdp_enabled else model.clone()
-        if self._is_pretraining():
-            whole.config.group_size = 1
-        return whole
+        return self.as_trained(whole) if self.is_in_train else whole
+
+    def as_trained(self, model: SyncMTForConditionalGeneration) -> SyncMTForConditionalGeneration:
+        """Keep the languages of `model` from reading each other if this stage has not taught them to."""
+        if self._is_pretraining() or (self.batches and self.batches.objective.is_staged):
+            model.config.reads_partners = False
+        return model
+
+    def validate(self, model: SyncMTForConditionalGeneration) -> Evaluation:
+        """Score `model` on the rows, and in the way, that `evaluate` does. Every process must call this."""
+        rows = validation.sample_rows(self.eval_dataset, self.directions, self.args.eval_sentences)
+        examples = validation.examples_of(rows, self.directions)
+        translations = validation.translate(model, self.processing_class, examples, self.directions)
+        return validation.score(rows, translations, self.directions)
 
     def evaluation_loop(
         self,
@@ -153,31 +236,31 @@ class SyncMTTrainer(Seq2SeqTrainer):
     ) -> EvalLoopOutput:
         """Each process translates its share of the rows, and every row is counted once."""
         args, collator, model = self.args, self.data_collator, self.whole_model()
-        sample = args.eval_sentences if description == "Evaluation" else None
-        examples = validation.validation_examples(dataloader.dataset, self.directions, collator, sample)
-        if not examples:
-            raise SyncMTError("No validation row has both a source and a target of the trained directions.")
-        rank, world, limit = args.process_index, args.world_size, length_limit(collator, args)
-        share = examples[len(examples) * rank // world : len(examples) * (rank + 1) // world]
+        dataset: Any = dataloader.dataset
+        if description == "Evaluation":
+            rows = validation.sample_rows(dataset, self.directions, args.eval_sentences)
+        else:
+            rows = take(dataset, range(len(dataset)))
+        examples = validation.examples_of(rows, self.directions)
         with self.accelerator.autocast():
-            losses = gather_object([validation.summed_loss(model, collator, share, limit)])
-        tokens = sum(count for _, count in losses)
-        metrics = {"loss": sum(loss for loss, _ in losses) / tokens} if tokens else {}
+            loss = validation.mean_loss(model, collator, examples, length_limit(collator, args))
+        metrics = {} if loss is None else {"loss": loss}
         translations = references = None
         if not args.prediction_loss_only:
             search = {name: value for name, value in self._gen_kwargs.items() if value is not None}
-            results = gather_object(
-                validation.translate(model, collator, share, self.directions, limit, **search)
+            translations = validation.translate(
+                model, collator.tokenizer, examples, self.directions, **search
             )
-            metrics |= validation.language_scores(results)
-            translations, references = [r.translations for r in results], [r.references for r in results]
+            references = [{code: example.texts[code] for code in example.targets} for example in examples]
+            metrics |= validation.metrics_of(validation.score(rows, translations, self.directions))
             if self.compute_metrics:
                 metrics |= self.compute_metrics(EvalPrediction(translations, references))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
         return EvalLoopOutput(translations, references, metrics, len(examples))
 
     def _is_pretraining(self) -> bool:
-        return self.is_in_train and self.objective.is_pretraining(self.state.global_step)
+        objective = self.batches and self.batches.objective
+        return bool(self.is_in_train and objective and objective.is_pretraining(self.state.global_step))
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         # Only a model that has learnt to read its partners can be the result.

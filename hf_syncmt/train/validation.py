@@ -1,105 +1,123 @@
-"""Validation during training: the loss, and BLEU and chrF for each language."""
+"""Validation: the loss, and the scores of the translations that users would get."""
 
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
 import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
 
 from hf_syncmt.batching.collator import Encoded, SyncMTCollator
 from hf_syncmt.batching.examples import Directions, Example
 from hf_syncmt.batching.rows import take
-from hf_syncmt.evaluation.metrics import score
+from hf_syncmt.evaluation.results import Evaluation, score_columns
+from hf_syncmt.evaluation.rows import Columns, Direction, references_of
+from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.model.pipeline import SentencePipeline
-from hf_syncmt.train.batches import with_masks
+from hf_syncmt.model.tokenization import SyncMTTokenizer
+from hf_syncmt.train.pools import with_masks
+from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
 LOSS_BATCH = 16
+MIN_ROWS = 20  # However many sources share the budget of sentences.
+
+Row = dict[str, str]
 
 
-@dataclass
-class Translated:
-    translations: dict[str, str]
-    references: dict[str, str]
+def sample_rows(rows: Any, directions: Directions, sentences: int) -> list[Row]:
+    """The same uniform sample every time, of rows that together hold about `sentences` sources."""
+    size = min(sentences, max(MIN_ROWS, sentences // len(directions)))
+    indices = (
+        range(len(rows)) if len(rows) <= size else sorted(random.Random(0).sample(range(len(rows)), size))
+    )
+    sample = take(rows, indices)
+    if not any(example.targets for example in examples_of(sample, directions)):
+        raise SyncMTError("No validation row has both a source and a target of the trained directions.")
+    return sample
 
 
-def validation_examples(
-    rows: Any, directions: Directions, collator: SyncMTCollator, limit: int | None
-) -> list[Example]:
-    """An example for each row and source; a fixed, uniform sample of `limit` if there are more."""
-    rng = random.Random(0)
-    indices = range(len(rows)) if limit is None or len(rows) <= limit else rng.sample(range(len(rows)), limit)
-    examples = [
-        Example(source, {code: texts[code] for code in (source, *targets) if code in texts})
-        for texts in take(rows, indices)
+def examples_of(rows: Sequence[Row], directions: Directions) -> list[Example]:
+    """An example for each row and source."""
+    return [
+        Example(source, {code: row[code] for code in (source, *targets) if code in row})
+        for row in rows
         for source, targets in sorted(directions.items())
-        if source in texts
+        if source in row
     ]
-    if limit is not None:
-        examples = [example for example in examples if example.targets]
-        examples = examples if len(examples) <= limit else rng.sample(examples, limit)
-    return with_masks(examples, collator, rng, rate=0.0)
+
+
+def own_share(examples: list[Example]) -> list[Example]:
+    """This process's part. The parts follow each other, and no example is in two."""
+    rank, world = PartialState().process_index, PartialState().num_processes
+    return examples[len(examples) * rank // world : len(examples) * (rank + 1) // world]
 
 
 def translate(
     model: SyncMTForConditionalGeneration,
-    collator: SyncMTCollator,
-    examples: Sequence[Example],
+    tokenizer: SyncMTTokenizer,
+    examples: list[Example],
     directions: Directions,
-    limit: int,
     **options: Any,
-) -> list[Translated]:
-    """A source over `limit` tokens gets no translation, which counts against the score."""
-    pipeline = SentencePipeline(model, collator.tokenizer, device=model.device)
-    results = [
-        Translated({}, {code: example.texts[code] for code in example.targets}) for example in examples
-    ]
-    sources = [example.source for example in collator.encode(examples)]
-    for source, targets in directions.items():
-        rows = [
-            n for n, example in enumerate(examples) if example.source == source and len(sources[n]) <= limit
-        ]
-        for n, found in zip(
-            rows, pipeline.search([sources[n] for n in rows], list(targets), **options), strict=True
-        ):
-            for code, one in found.items():
-                results[n].translations[code] = collator.tokenizer.decode(one.ids, skip_special_tokens=True)
-    return results
+) -> list[Row]:
+    """Each example's translations, through the pipeline. Every process takes part, and gets them all."""
+    pipeline = SyncTranslationPipeline(model, tokenizer, device=model.device)
+    share = own_share(examples)
+    results = {}
+    for source in {example.source for example in share}:
+        texts = [example.texts[source] for example in share if example.source == source]
+        results[source] = iter(pipeline(texts, src_lang=source, tgt_lang=list(directions[source]), **options))
+    return gather_object([next(results[example.source])["translation"] for example in share])
+
+
+def score(rows: Sequence[Row], translations: Sequence[Row], directions: Directions) -> Evaluation:
+    """`translations` are those of `examples_of(rows, directions)`."""
+    codes = sorted(set(directions).union(*directions.values()))
+    columns: Columns = {code: [row.get(code) for row in rows] for code in codes}
+    found = iter(translations)
+    by_row = [{source: next(found) for source in sorted(directions) if source in row} for row in rows]
+    written = {
+        Direction(source, target): [row.get(source, {}).get(target) for row in by_row]
+        for source, targets in directions.items()
+        for target in targets
+        if any(references_of(columns, Direction(source, target)))
+    }
+    return score_columns(written, {code: column for code, column in columns.items() if any(column)})
+
+
+def metrics_of(evaluation: Evaluation) -> dict[str, float]:
+    """BLEU and chrF: the mean over the directions, and over those into each language."""
+    by_target = defaultdict(list)
+    for scores in evaluation.scores.values():
+        by_target[scores.target].append(scores)
+    metrics = {}
+    for name in ("bleu", "chrf") if by_target else ():
+        metrics[name] = getattr(evaluation.mean, name)
+        for code in sorted(by_target):
+            metrics[f"{name}_{code}"] = fmean(getattr(scores, name) for scores in by_target[code])
+    return metrics
 
 
 @torch.no_grad()
-def summed_loss(
-    model: SyncMTForConditionalGeneration, collator: SyncMTCollator, examples: Sequence[Example], limit: int
-) -> tuple[float, int]:
-    """The unsmoothed loss and its number of tokens, with the languages grouped as in decoding."""
+def mean_loss(
+    model: SyncMTForConditionalGeneration, collator: SyncMTCollator, examples: list[Example], limit: int
+) -> float | None:
+    """The unsmoothed loss of a token, with the languages grouped as in decoding. Every process takes part."""
+    masked = with_masks(own_share(examples), collator, random.Random(0), rate=0.0)
     grouped = [
         Encoded(example.source, {code: example.targets[code] for code in group})
-        for example in (example.fitting(limit) for example in collator.encode(examples))
+        for example in (example.fitting(limit) for example in collator.encode(masked))
         if example.targets
         for group in model.config.groups(list(example.targets))
     ]
     grouped.sort(key=lambda example: (len(example.targets), example.tokens))
-    total = 0.0
+    sums = []
     for start in range(0, len(grouped), LOSS_BATCH):
-        examples_in_batch = grouped[start : start + LOSS_BATCH]
-        batch = {name: tensor.to(model.device) for name, tensor in collator.pad(examples_in_batch).items()}
-        total += model(**batch, output_logits=False).loss.item() * sum(e.tokens for e in examples_in_batch)
-    return total, sum(example.tokens for example in grouped)
-
-
-def language_scores(results: Sequence[Translated]) -> dict[str, float]:
-    pairs = defaultdict(list)
-    for result in results:
-        for code, reference in result.references.items():
-            pairs[code].append((result.translations.get(code), reference))
-    scores = {
-        code: score([h for h, _ in pairs[code]], [r for _, r in pairs[code]], code) for code in sorted(pairs)
-    }
-    metrics = {}
-    for name in ("bleu", "chrf") if scores else ():
-        metrics[name] = fmean(getattr(each, name) for each in scores.values())
-        metrics |= {f"{name}_{code}": getattr(each, name) for code, each in scores.items()}
-    return metrics
+        part = grouped[start : start + LOSS_BATCH]
+        batch = {name: tensor.to(model.device) for name, tensor in collator.pad(part).items()}
+        tokens = sum(example.tokens for example in part)
+        sums.append((model(**batch, output_logits=False).loss.item() * tokens, tokens))
+    sums = gather_object(sums)
+    return sum(loss for loss, _ in sums) / sum(tokens for _, tokens in sums) if sums else None

@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import numpy as np
@@ -7,7 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_syncmt import SyncMTCollator, SyncMTError
-from hf_syncmt.batching.examples import ExampleStream, shuffled
+from hf_syncmt.batching.examples import Example, ExampleStream, shuffled
+from hf_syncmt.batching.noise import SubwordDropout, respell
+from hf_syncmt.train.data import load_training_data
+from hf_syncmt.train.recipe import Data
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 from tests.train.toy import WORDS, toy_rows, toy_trainer
 
@@ -50,6 +54,52 @@ def test_temperature_sets_each_directions_share(temperature):
     stream = ExampleStream(rows, {"en": ["de", "fr"]}, None, temperature, seed=0)
     seen = Counter(code for example in stream.read(0, 10 * len(stream)) for code in example.targets)
     assert seen["fr"] / seen["de"] == pytest.approx((20 / 400) ** (1 / temperature), rel=0.05)
+
+
+def test_a_files_weight_sets_how_often_its_rows_are_seen(tmp_path):
+    for name, text in {
+        "train-a": "Open\tAuf",
+        "train-b": "Close\tZu",
+        "train-c": "Go\tLos",
+        "valid": "No\tNein",
+    }.items():
+        (tmp_path / f"{name}.tsv").write_text(f"en\tde\n{text}\n")
+    rows = load_training_data([tmp_path], Data(weights={"*-a.tsv": 0.25, "*-b.tsv": 3}), None)
+    stream = ExampleStream(rows.train, rows.directions, None, 1.0, 0, rows.row_weights)
+    seen = Counter(example.texts["en"] for example in stream.read(0, 1000 * len(stream)))
+    assert seen == {"Open": pytest.approx(250, rel=0.15), "Close": 3000, "Go": 1000}
+    with pytest.raises(SyncMTError, match="matches no file"):
+        load_training_data([tmp_path], Data(weights={"*.po": 2}), None)
+
+
+def test_respelling_varies_the_source_and_keeps_the_translation_true():
+    def variants(en, de):
+        found = (
+            respell(Example("en", {"en": en, "de": de}), random.Random(seed)).texts for seed in range(200)
+        )
+        return {(texts["en"], texts["de"]) for texts in found}
+
+    assert variants("it can't be", "es geht nicht") == {
+        (f"It {form} be", "Es geht nicht") for form in ("cannot", "can't", "can’t", "can not")
+    }
+    assert variants("Open file.", "Datei öffnen.") == {
+        (f"Open {word}{stop}", f"Datei öffnen{stop}") for word in ("file", "File") for stop in (".", "")
+    }
+    assert variants("psql failed...", "psql scheiterte...") == {("psql failed...", "psql scheiterte...")}
+
+
+def test_subword_dropout_spells_the_same_text_in_more_tokens():
+    tokenizer = tiny_tokenizer()
+    ids = tokenizer(ROWS[0]["en"])["input_ids"]
+    split = SubwordDropout(tokenizer.backend_tokenizer, 0.9)(ids, random.Random(0))
+    assert len(split) > len(ids)
+    assert tokenizer.decode(split) == tokenizer.decode(ids)
+
+
+def test_workers_read_the_same_batches(tmp_path):
+    alone, helped = (toy_trainer(tmp_path, max_steps=60, synchronous_weight=0.5).batches for _ in range(2))
+    with helped.reading_ahead(2):
+        assert all(torch.equal(alone[n]["labels"], helped[n]["labels"]) for n in range(60))
 
 
 @pytest.mark.parametrize("nested", [False, True])

@@ -24,6 +24,7 @@ SGD = [
     "warmup_steps=0",
     "max_grad_norm=0",
     "pretraining_share=0",
+    "synchronous_weight=0.7",
     "bf16=false",
 ]
 ONE_PLAIN_UPDATE = [

@@ -4,7 +4,9 @@ import pytest
 import torch
 
 from hf_syncmt import SyncMTConfig, SyncMTError, SyncMTForConditionalGeneration, SyncMTTrainingArguments
+from hf_syncmt.recipes import installed_recipes
 from hf_syncmt.train.recipe import Recipe
+from tests.train.toy import toy_trainer
 
 RECIPES = Path(__file__).parents[2] / "training" / "recipes"
 
@@ -30,23 +32,22 @@ def test_the_papers_recipes_have_the_papers_sizes(name, millions, within):
     assert model.num_parameters() / 1e6 == pytest.approx(millions, abs=within)
 
 
-@pytest.mark.parametrize(
-    ("changes", "tag", "pretraining"),
-    [
-        ([], "source", 0.5),
-        (["model.fusion=gated", "training.pretraining_share=0"], "source", 0),
-        (["model.tag_position=decoder"], "decoder", 0.5),
-        (["model.fusion=attention"], None, None),
-        (["base=a/b"], None, None),
-    ],
-)
-def test_only_a_new_gated_model_gets_the_best_recipe_and_only_where_its_own_is_silent(
-    changes, tag, pretraining
-):
-    written = Recipe.load(RECIPES / "study-libreoffice.yaml", changes)
-    recipe = written.completed(written.defaults)
-    assert (recipe.model.get("tag_position"), recipe.training.get("pretraining_share")) == (tag, pretraining)
-    assert written == Recipe.load(RECIPES / "study-libreoffice.yaml", changes)
+def test_a_recipe_and_the_classes_have_the_same_defaults(tmp_path):
+    trainer = toy_trainer(tmp_path)
+    for key, value in Recipe().defaults.items():
+        section, name = key.split(".")
+        assert getattr(trainer.model.config if section == "model" else trainer.args, name) == value
+
+
+def test_an_installed_recipe_is_found_by_name_and_by_its_path_in_a_checkout(syncmt, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "copy.yaml").write_text(syncmt("recipes", "multi30k").out, encoding="utf-8")
+    assert (
+        Recipe.load("multi30k") == Recipe.load("training/recipes/multi30k.yaml") == Recipe.load("copy.yaml")
+    )
+    assert [line.split()[0] for line in syncmt("recipes").out.splitlines()] == list(installed_recipes())
+    with pytest.raises(SyncMTError, match=r"no recipe mine/multi30k\.yaml"):
+        Recipe.load("mine/multi30k.yaml")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

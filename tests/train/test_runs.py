@@ -8,8 +8,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from hf_syncmt import load_model, load_pipeline
-from hf_syncmt.train import checkpoints, recipe, result, validation
+from hf_syncmt import SyncMTTrainingArguments, load_model, load_pipeline
+from hf_syncmt.train import checkpoints, folder, start, validation
 from tests.train.toy import weights_in, write_toy
 
 
@@ -55,7 +55,7 @@ def test_a_run_resumes_to_the_same_weights_wherever_it_dies(train, tmp_path, mon
         (checkpoints, "commit", 1, None),
         (checkpoints, "commit", 3, "Resuming from step 4"),  # In pretraining.
         (checkpoints, "discard", 5, "Resuming from step 8"),
-        (result, "write_card", 1, "Resuming from step 12"),
+        (folder, "write_card", 1, "Resuming from step 12"),
     ]
     expected = None
     for owner, name, call, message in deaths:
@@ -66,8 +66,51 @@ def test_a_run_resumes_to_the_same_weights_wherever_it_dies(train, tmp_path, mon
         assert (f"Resuming from step {steps[-1]}" if steps else None) == message
         expected = message
     assert expected in train("broken", *options).err
-    for folder in ("", "checkpoint-12"):
-        assert weights_in(tmp_path / "broken" / folder) == weights_in(tmp_path / "whole" / folder)
+    for part in ("", "checkpoint-12"):
+        assert weights_in(tmp_path / "broken" / part) == weights_in(tmp_path / "whole" / part)
+
+
+def test_a_run_resumes_in_its_fusion_stage_and_leaves_the_base_as_it_was(train, tmp_path, monkeypatch):
+    options = ["--max-steps=4", "--set=training.pretraining_share=0", "--set=training.fusion_stage=1"]
+    assert "step 4/4 (fusion)" in train("whole", *options).err
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        kill_at(patch, checkpoints, "commit", 4)
+        train("broken", *options)
+    assert "Resuming from step 2" in train("broken", *options).err
+    final, base = weights_in(tmp_path / "broken"), weights_in(tmp_path / "broken" / "checkpoint-4")
+    assert final == weights_in(tmp_path / "whole")
+    assert all((final[name] == base[name]) != ("partner" in name) for name in final)
+
+
+def test_the_last_validation_and_the_final_table_agree(train, tmp_path):
+    train("run", "--set=training.eval_sentences=5", "--set=training.eval_steps=12")
+    state = json.loads((tmp_path / "run/checkpoint-12/trainer_state.json").read_text())
+    during = next(entry for entry in state["log_history"] if "eval_chrf" in entry)
+    for scores in json.loads((tmp_path / "run/run_record.json").read_text())["scores"]:
+        assert scores["chrf"] == during[f"eval_chrf_{scores['target']}"]
+
+
+def test_a_folder_takes_one_run_at_a_time(train, tmp_path):
+    with folder.locked(tmp_path / "run"):
+        assert "Another run is training" in train("run", "--overwrite").err
+
+
+def test_a_readme_that_the_user_changed_is_kept(train, tmp_path):
+    train("run", "--max-steps", 1)
+    train("run", "--max-steps", 2, "--overwrite")
+    assert not (tmp_path / "run/model_card.md").exists()
+    (tmp_path / "run/README.md").write_text("My own notes")
+    assert "model_card.md" in train("run", "--max-steps", 1, "--overwrite").err
+    assert (tmp_path / "run/README.md").read_text() == "My own notes"
+    assert "toy.tsv" in (tmp_path / "run/model_card.md").read_text()
+
+
+def test_without_a_recipe_the_model_is_sized_to_the_corpus_or_the_base(syncmt, tmp_path):
+    data = [*write_toy(tmp_path)[2:], "--max-steps=1", "--set=data.hold_out=2", "--output"]
+    assert syncmt("train", *data, tmp_path / "new").code == 0
+    assert load_model(tmp_path / "new")[0].config.d_model == 128
+    assert syncmt("train", *data, tmp_path / "tuned", "--model", tmp_path / "new").code == 0
+    assert "learning_rate: 0.0001" in (tmp_path / "tuned/README.md").read_text()
 
 
 def test_what_is_in_the_folder_is_never_lost_unasked(train, tmp_path):
@@ -81,7 +124,7 @@ def test_what_is_in_the_folder_is_never_lost_unasked(train, tmp_path):
         corpus.write("seven\tsieben\tsept\tsiete\n")
     assert "another corpus" in train("run", "--max-steps", 2).err
     assert "holds the base" in train("run", "--model", tmp_path / "run", "--overwrite").err
-    assert "holds no training run" in train(".").err
+    assert "holds no training run" in train(".", "--overwrite").err
     assert weights_in(tmp_path / "run") == weights
     assert train("run", "--max-steps", 1, "--overwrite").code == 0
     assert checkpoints.saved_steps(tmp_path / "run") == [1]
@@ -90,7 +133,7 @@ def test_what_is_in_the_folder_is_never_lost_unasked(train, tmp_path):
 
 def test_the_best_synchronous_checkpoint_is_kept_and_patience_ends_the_run(train, tmp_path, monkeypatch):
     bleus = iter([99.0, 1.0, 5.0, 4.0, 3.0])  # The first is from pretraining, and does not count.
-    monkeypatch.setattr(validation, "language_scores", lambda _: {"bleu": next(bleus)})
+    monkeypatch.setattr(validation, "metrics_of", lambda _: {"bleu": next(bleus)})
     settings = ["eval_steps=2", "pretraining_share=0.1", "early_stopping_patience=2"]
     outcome = train("run", "--max-steps", 20, *(f"--set=training.{setting}" for setting in settings))
     assert "those of step 6" in outcome.err
@@ -160,26 +203,26 @@ def test_a_run_keeps_the_defaults_that_it_started_with(train, tmp_path, monkeypa
     with monkeypatch.context() as patch, pytest.raises(Killed):
         kill_at(patch, checkpoints, "commit", 3)
         train("broken")
-    monkeypatch.setitem(recipe.GATED_DEFAULTS, "model.tag_position", "decoder")
-    monkeypatch.setitem(recipe.GATED_DEFAULTS, "training.synchronous_weight", 0.2)
+    monkeypatch.setitem(start.NEW_MODEL, "tag_position", "decoder")
+    monkeypatch.setattr(SyncMTTrainingArguments, "synchronous_weight", 0.2)
     assert "Resuming from step 4" in train("broken").err
     assert weights_in(tmp_path / "broken") == weights_in(tmp_path / "whole")
     assert load_model(tmp_path / "broken")[0].config.tag_position == "source"
-    assert "synchronous_weight: 1\n" in (tmp_path / "broken" / "README.md").read_text()
+    assert "synchronous_weight: null\n" in (tmp_path / "broken" / "README.md").read_text()
 
 
-@pytest.mark.parametrize("spelt_out", [[], ["model.tag_position=decoder", "training.pretraining_share=0"]])
-def test_a_run_stored_in_format_1_still_resumes_as_it_began(syncmt, tmp_path, spelt_out):
-    stored = Path(__file__).with_name("run_format_1")
+@pytest.mark.parametrize("names_recipe", [True, False])
+def test_a_run_that_0_1_0_left_half_done_resumes_as_it_began(syncmt, tmp_path, names_recipe):
+    stored = Path(__file__).with_name("released")
     run = shutil.copytree(stored / "run", tmp_path / "run")
-    command = ["train", stored / "toy.yaml", "--data", stored / "toy.tsv", "--output", run]
-    assert "another recipe (model.tag_position)" in syncmt(*command, "--set=model.tag_position=source").err
-    outcome = syncmt(*command, *(f"--set={setting}" for setting in spelt_out))
-    assert (outcome.code, "Resuming from step 2" in outcome.err) == (0, True)
+    command = ["train", *[stored / "toy.yaml"] * names_recipe, "--data", stored / "toy.tsv", "--output", run]
+    assert "another recipe (model.tag_position)" in syncmt(*command, "--set=model.tag_position=decoder").err
+    outcome = syncmt(*command)
+    assert (outcome.code, "Resuming from step 3" in outcome.err) == (0, True), outcome.err
     record = json.loads((run / "run_record.json").read_text())
     assert record["steps"] == 4
-    objective = {"pretraining_share": 0, "synchronous_weight": 0.7, "given_rate": 0.5}
+    objective = {"pretraining_share": 0.5, "synchronous_weight": 1, "given_rate": 0.7}
     assert record["recipe"]["training"].items() >= objective.items()
-    assert load_model(run)[0].config.tag_position == "decoder"
-    before, after = (load_file(folder / "model.safetensors") for folder in (stored / "run/checkpoint-2", run))
+    assert load_model(run)[0].config.reads_partners
+    before, after = (load_file(part / "model.safetensors") for part in (stored / "run/checkpoint-3", run))
     torch.testing.assert_close(after, before, atol=0.01, rtol=0)

@@ -1,12 +1,13 @@
 import math
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 from transformers import set_seed
 
-from hf_syncmt import SyncMTError, SyncMTTrainingArguments, adapt_model
+from hf_syncmt import SyncMTError, SyncMTTrainer, SyncMTTrainingArguments, adapt_model
 from hf_syncmt.train.muon import orthogonalise
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 from tests.train.toy import toy_rows, toy_trainer
@@ -15,11 +16,25 @@ from tests.train.toy import toy_rows, toy_trainer
 def test_the_synchronous_weight_is_zero_in_pretraining_and_then_rises_as_in_eq_14(tmp_path):
     trainer = toy_trainer(tmp_path, max_steps=200, pretraining_share=0.5, synchronous_weight="rising")
     objective = trainer.batches.objective
-    weights = [objective.synchronous_weight(step) for step in (0, 99, 100, 110, 199)]
+    weights = objective.weights[[0, 99, 100, 110, 199]]
     assert weights == pytest.approx([0, 0, 0.5, 1 / (1 + math.exp(-1)), 1], abs=1e-4)
 
 
-def test_an_update_follows_the_weighted_means_of_the_two_tasks_over_all_its_batches(tmp_path):
+@pytest.mark.parametrize("weight", [0.3, 0.9])
+@pytest.mark.parametrize("missing", [0.0, 0.95])
+def test_the_synchronous_task_has_its_weight_however_few_rows_are_multi_way(tmp_path, weight, missing):
+    rows = toy_rows(1000, missing=missing)
+    batches = toy_trainer(tmp_path, rows, max_steps=100, synchronous_weight=weight).batches
+    # An update is a plain mean over its tokens, so this is the task's share of each update's loss.
+    tokens = [
+        (batch["synchronous"], (batch["labels"] >= 0).sum(dim=(1, 2)))
+        for batch in map(batches.__getitem__, range(100))
+    ]
+    shares = [counts[synchronous].sum() / counts.sum() for synchronous, counts in tokens]
+    assert sum(shares) / 100 == pytest.approx(weight, abs=0.01)
+
+
+def test_an_update_follows_the_mean_over_the_tokens_of_all_its_batches(tmp_path):
     settings = {"optim": "sgd", "learning_rate": 1.0, "warmup_steps": 0, "max_grad_norm": 0, "max_steps": 1}
     trainer = toy_trainer(
         tmp_path,
@@ -29,22 +44,70 @@ def test_an_update_follows_the_weighted_means_of_the_two_tasks_over_all_its_batc
         gradient_accumulation_steps=3,
         **settings,
     )
-    model, losses = trainer.model, {False: [], True: []}
+    model, losses = trainer.model, []
     for batch in (trainer.batches[n] for n in range(3)):
         logits = model(**batch, output_logits=True).logits
         each = torch.nn.functional.cross_entropy(
             logits.movedim(-1, 1), batch["labels"], reduction="none", label_smoothing=0.1
         )
-        for task, found in losses.items():
-            found.append(each[(batch["labels"] >= 0) & (batch["synchronous"] == task)[:, None, None]])
-    loss = 0.2 * torch.cat(losses[False]).mean() + 0.8 * torch.cat(losses[True]).mean()
-    expected = model.embedding.weight.detach() - torch.autograd.grad(loss, model.embedding.weight)[0]
+        losses.append(each[batch["labels"] >= 0])
+    gradient = torch.autograd.grad(torch.cat(losses).mean(), model.embedding.weight)[0]
+    expected = model.embedding.weight.detach() - gradient
     trainer.train()
     torch.testing.assert_close(model.embedding.weight, expected, atol=1e-5, rtol=1e-4)
 
 
+@pytest.mark.parametrize("muon", [False, True])
+def test_the_default_training_has_the_very_base_of_no_fusion_and_then_trains_the_fusion(tmp_path, muon):
+    models = {}
+    for fusion in ("none", "gated"):
+        set_seed(0)
+        trainer = toy_trainer(tmp_path, model={"fusion": fusion}, max_steps=20, muon=muon)
+        trainer.train()
+        models[fusion] = trainer.model
+    weights = models["gated"].state_dict()
+    assert all(torch.equal(weights[name], weight) for name, weight in models["none"].state_dict().items())
+    assert weights["decoder.layers.0.self_attn.partner_out.weight"].any()
+    assert all(weight.requires_grad for weight in models["gated"].parameters())
+    assert not models["gated"].config.reads_partners
+
+
+@pytest.mark.parametrize(
+    ("gain", "p", "expected"), [(0.5, 0.01, True), (0.5, 0.2, False), (-0.5, 0.01, False)]
+)
+def test_partners_are_read_only_if_they_gain_significantly(tmp_path, monkeypatch, gain, p, expected):
+    change = SimpleNamespace(mean=SimpleNamespace(bleu=gain, bleu_p=p))
+    monkeypatch.setattr("hf_syncmt.train.trainer.compare", lambda *_: change)
+    trainer = toy_trainer(tmp_path, valid=toy_rows(2), max_steps=1)
+    trainer.train()
+    assert trainer.model.config.reads_partners is expected
+
+
+def test_a_frozen_base_trains_on_the_rows_that_have_partners(tmp_path):
+    def trainer(rows):
+        model, tokenizer = adapt_model(
+            tiny_model(fusion="none"),
+            tiny_tokenizer(),
+            {"en": ["de", "fr"]},
+            freeze_base=True,
+            fusion="gated",
+        )
+        settings = {"max_steps": 6, "batch_tokens": 40, "max_sentence_tokens": 60, "save_strategy": "no"}
+        args = SyncMTTrainingArguments(str(tmp_path), disable_tqdm=True, **settings)
+        return SyncMTTrainer(model, args, processing_class=tokenizer, train_dataset=rows)
+
+    bilingual = [{"en": row["en"], "de": row["de"]} for row in ROWS * 10]
+    frozen = trainer([*bilingual, ROWS[1], ROWS[0] | {"fr": "trop long " * 50}])
+    frozen.train()
+    assert frozen.model.decoder.layers[0].self_attn.partner_out.weight.any()
+    with pytest.raises(SyncMTError, match="two or more target"):
+        trainer(bilingual)
+
+
 def test_some_language_is_always_left_to_read_the_given_ones(tmp_path):
-    batches = toy_trainer(tmp_path, toy_rows(missing=0.3), given_rate=1.0, max_steps=20).batches
+    batches = toy_trainer(
+        tmp_path, toy_rows(missing=0.3), given_rate=1.0, synchronous_weight=0.7, max_steps=20
+    ).batches
     for batch in (batches[n] for n in range(20)):
         present = batch["labels"][..., 0] >= 0
         assert (batch["given"].any(1) == batch["synchronous"]).all()

@@ -1,0 +1,62 @@
+"""A run's output folder: one run at a time, and a finished model that replaces nothing of the user's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from hf_syncmt.atomic import flush_to_disk
+from hf_syncmt.hub.card import CARD_NAME, render_card, write_card
+from hf_syncmt.hub.record import RECORD_NAME, RunRecord
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+from hf_syncmt.model.tokenization import SyncMTTokenizer
+from hf_syncmt.train import checkpoints
+
+SPARE_CARD_NAME = "model_card.md"
+
+
+@contextmanager
+def locked(run: Path) -> Iterator[None]:
+    """The system frees the lock when its process ends, however it ends."""
+    run.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(run / ".lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise SyncMTError(
+            f"Another run is training in {run}. Wait until it ends, or choose another --output."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def write_model(
+    run: Path, model: SyncMTForConditionalGeneration, tokenizer: SyncMTTokenizer, record: RunRecord
+) -> Path:
+    """Save the model with its card, and return where the card is."""
+    staged = run / checkpoints.STAGING
+    model.save_pretrained(staged)
+    tokenizer.save_pretrained(staged)
+    write_card(staged, record)
+    card = SPARE_CARD_NAME if _has_own_readme(run) else CARD_NAME
+    (staged / CARD_NAME).rename(staged / card)
+    flush_to_disk(staged)
+    # The folder is a model once it has a config, so that goes first and comes last.
+    (run / "config.json").unlink(missing_ok=True)
+    for file in sorted(staged.iterdir(), key=lambda file: file.name == "config.json"):
+        file.replace(run / file.name)
+    checkpoints.clear_staging(run)
+    return run / card
+
+
+def _has_own_readme(run: Path) -> bool:
+    """Whether the README is anything but the untouched card of the model that is there."""
+    if not (run / CARD_NAME).exists():
+        return False
+    if not (run / RECORD_NAME).exists():
+        return True
+    return (run / CARD_NAME).read_text("utf-8", "replace") != str(render_card(RunRecord.load(run)))
