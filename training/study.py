@@ -6,10 +6,11 @@ Models and translations are kept in the output folder, so studies share them, an
 import argparse
 from pathlib import Path
 
-from studies import fusions, listening, many_languages, partial_rows, published, word_order
-from studies.lab import Lab
+from studies import fusions, listening, many_languages, paper_size, partial_rows, published, word_order
+from studies.systems import Study
 
 STUDIES = {
+    "paper-size": paper_size,
     "listening": listening,
     "fusions": fusions,
     "partial-rows": partial_rows,
@@ -19,20 +20,24 @@ STUDIES = {
 }
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parts = parser.add_subparsers(dest="study", required=True)
-    for name, study in STUDIES.items():
-        part = parts.add_parser(name, help=str(study.__doc__).partition("\n")[0])
+    for name, module in STUDIES.items():
+        part = parts.add_parser(name, help=str(module.__doc__).partition("\n")[0])
         part.add_argument("--data", required=True)
         part.add_argument("--output", type=Path, default=Path("runs/studies"))
         part.add_argument("--seed", type=int, default=1)
         part.add_argument("--split", choices=["valid", "test"], default="test", help="search on valid")
         part.add_argument("--set", action="append", default=[], help="change the recipe of every system")
-    options = parser.parse_args()
-    study = STUDIES[options.study]
+        part.add_argument("--jobs", type=int, default=1, help="systems to train at once")
+    options = parser.parse_args(arguments)
+    module = STUDIES[options.study]
+    options.output.mkdir(parents=True, exist_ok=True)
     changes = [*options.set, f"training.seed={options.seed}"]
-    print(study.table(Lab(study.RECIPE, changes, options.data, options.output, options.split)))
+    print(
+        module.table(Study(module.RECIPE, changes, options.data, options.output, options.split, options.jobs))
+    )
 
 
 if __name__ == "__main__":

@@ -1,18 +1,21 @@
 """Wang et al.'s Table III: bilingual and multilingual models, and each fusion. LibreOffice."""
 
 from dataclasses import replace
+from functools import partial
 
-from studies.lab import BASELINES, Lab, System, papers_method
+from studies.systems import BASELINES, Study, System, papers_method
 from studies.tables import beside
 
 RECIPE = "study-libreoffice"
 
 
-def bilingual(lab: Lab) -> System:
+def bilingual(study: Study, *changes: str) -> System:
     """A model for each language, scored and costed as one system."""
-    targets = lab.recipe().data.targets or []
-    shared = ["model.fusion=none", lab.share_of_batch(1 / len(targets))]
-    models = [lab.system(code, [*shared, f"data.targets=[{code}]"]) for code in targets]
+    targets = study.recipe().data.targets or []
+    shared = ["model.fusion=none", study.share_of_batch(1 / len(targets)), *changes]
+    models = study.systems(
+        [partial(study.system, code, [*shared, f"data.targets=[{code}]"]) for code in targets]
+    )
     scores = replace(
         models[0].scores,
         scores={key: value for model in models for key, value in model.scores.scores.items()},
@@ -21,10 +24,10 @@ def bilingual(lab: Lab) -> System:
     return System("Bilingual", scores, sum(m.parameters for m in models), sum(m.seconds for m in models))
 
 
-def table(lab: Lab) -> str:
+def table(study: Study) -> str:
     systems = [
-        bilingual(lab),
-        *(lab.system(name, changes) for name, changes in BASELINES.items()),
-        *(lab.system(name.title(), papers_method(name)) for name in ("linear", "nonlinear", "attention")),
+        bilingual(study),
+        *(study.system(name, changes) for name, changes in BASELINES.items()),
+        *(study.system(name.title(), papers_method(name)) for name in ("linear", "nonlinear", "attention")),
     ]
-    return beside(lab.better_baseline(), systems)
+    return beside(study.better_baseline(), systems)

@@ -2,20 +2,22 @@
 
 from hf_syncmt import load_model
 from hf_syncmt.evaluation.listening import measure_listening
-from studies.lab import Lab
+from studies.systems import ALONE, TOGETHER, Study
 from studies.tables import beside
 
 RECIPE = "study-libreoffice"
 
 
-def table(lab: Lab) -> str:
-    baseline = lab.better_baseline()
+def table(study: Study) -> str:
+    baseline = study.better_baseline()
     systems = [
         baseline,
-        lab.system("Together", []),
-        lab.system("Each alone", [], group_size=1),
-        lab.system("Together, Spanish given", [], given="es"),
-        lab.system("Each alone, Spanish given", [], group_size=1, given="es"),
+        study.system("Together", [], config=TOGETHER),
+        study.system("Each alone", [], config=ALONE),
+        study.system("Together, Spanish given", [], config=TOGETHER, given="es"),
+        study.system("Each alone, Spanish given", [], config=ALONE, given="es"),
     ]
-    losses = measure_listening(*load_model(lab.train([])), lab.rows("valid"))
+    model, tokenizer = load_model(study.train([]))
+    model.config.update(TOGETHER)
+    losses = measure_listening(model, tokenizer, study.rows("valid"))
     return f"{beside(baseline, systems)}\n\n{losses}"

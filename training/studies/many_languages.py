@@ -9,7 +9,7 @@ from typing import Any
 
 from hf_syncmt import load_corpus
 from hf_syncmt.languages import resolve_language
-from studies.lab import Lab, System
+from studies.systems import Study, System
 from studies.tables import cost, markdown
 
 RECIPE = "study-massive"
@@ -24,8 +24,8 @@ TESTS: dict[str, dict[str, Any]] = {
 KINDS = {"one-to-many": ["From English"], "many-to-one": ["Into English"], "many-to-many": list(TESTS)}
 
 
-def in_order_of_joining(lab: Lab) -> list[str]:
-    codes = load_corpus(lab.data).languages
+def in_order_of_joining(study: Study) -> list[str]:
+    codes = load_corpus(study.data).languages
     english, *scored = (resolve_language(code, codes) for code in ["en", *SCORED])
     others = sorted(set(codes) - {english, *scored})
     return [*scored, *random.Random(0).sample(others, len(others))]
@@ -35,12 +35,12 @@ def bleu(system: System | None) -> str:
     return f"{system.scores.mean.bleu:.1f}" if system and system.scores.mean else ""
 
 
-def table(lab: Lab) -> str:
-    languages, rows = in_order_of_joining(lab), []
+def table(study: Study) -> str:
+    languages, rows = in_order_of_joining(study), []
     for count in COUNTS:
         for kind, tests in KINDS.items():
             changes = [*CLASSIC, f"data.directions={kind}", f"data.targets={languages[: count - 1]}"]
-            found = {test: lab.system(test, changes, **TESTS[test]) for test in tests}
+            found = {test: study.system(test, changes, **TESTS[test]) for test in tests}
             scores = [bleu(found.get(test)) for test in TESTS]
             rows.append([f"{count} languages, {kind}", *scores, *cost(found[tests[0]])])
     return markdown(["", *TESTS, "Parameters", "Minutes"], rows)

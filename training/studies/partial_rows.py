@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from studies.lab import Lab, papers_method
+from studies.systems import Study, papers_method
 from studies.tables import beside
 
 RECIPE = "study-libreoffice"
 DATA = {"Complete rows": ["data.complete_rows_only=true"], "All rows": []}
 
 
-def table(lab: Lab) -> str:
+def table(study: Study) -> str:
     systems = [
         replace(system, name=f"{name}: {system.name.lower()}")
         for name, rows in DATA.items()
         for system in (
-            lab.better_baseline(rows),
-            lab.system("Attention", [*rows, *papers_method("attention")]),
+            study.better_baseline(rows),
+            study.system("Attention", [*rows, *papers_method("attention")]),
         )
     ]
-    return beside(lab.better_baseline(), systems)
+    return beside(study.better_baseline(), systems)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hf_syncmt.evaluation.comparison import compare
-from studies.lab import System
+from studies.systems import System
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
