@@ -1,16 +1,38 @@
 """The pipeline that a checkpoint carries: one sentence in, one translation per language out."""
 
+import re
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from transformers import Pipeline
+from transformers.utils import logging
 
 from .batching import Found, SourceRow, search_in_batches
 from .errors import SyncMTError
 
+# Only the package can keep placeholders. This is broad, as it serves only to warn.
+SYNTAX = re.compile(
+    r"%(?:\(\w*\)|\d+\$)?[-+#.\d]{0,9}[\w@%]+|\$\(?\w+|\{[^{}]*\}|<[^<>\s][^<>]*>|&#?\w+;|`[^`]*`|\\\w|://\S*\w"
+)
+UNNUMBERED = re.compile(r"%[-+#.\d]*[a-z@]+|\{\}")
+DAMAGED = (
+    "placeholder changed: this pipeline cannot keep placeholders or markup; install hf-syncmt, which does"
+)
+
 
 class SentencePipeline(Pipeline):
+    """What `pipeline("translation", trust_remote_code=True)` gives where hf-syncmt is not installed."""
+
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Any:
+        if __package__ == "hf_syncmt.model" or not (arguments or options) or not find_spec("hf_syncmt"):
+            return super().__new__(cls)
+        # This is a checkpoint's copy of the file, and the package is there with its full pipeline.
+        full = import_module("hf_syncmt").SyncTranslationPipeline
+        return full.from_remote_code(*arguments, **options)
 
     def __init__(self, model: Any, tokenizer: Any = None, precision: str = "auto", **options: Any) -> None:
         super().__init__(model, tokenizer, **options)
@@ -54,6 +76,9 @@ class SentencePipeline(Pipeline):
             for code, one in next(found).items() if text.strip() else ():
                 translations[code] = self.tokenizer.decode(one.ids, skip_special_tokens=True)
                 warnings[code] = ["The length limit was reached."] * one.cut_off
+                if _placeholders(translations[code]) != _placeholders(text):
+                    warnings[code].append(DAMAGED)
+                    logging.get_logger("transformers").warning_once(DAMAGED)
             outputs.append(as_output(translations, warnings, tgt_lang))
         return outputs
 
@@ -63,6 +88,12 @@ class SentencePipeline(Pipeline):
     def search(self, sources: list[list[int]], targets: list[str], **options: Any) -> list[dict[str, Found]]:
         """`search_in_batches` with this pipeline's model."""
         return search_in_batches(self.engine, [SourceRow(ids, targets) for ids in sources], **options)
+
+
+def _placeholders(text: str) -> tuple[list[str], list[str]]:
+    """All of them, and in their order those that must keep it."""
+    found = SYNTAX.findall(text)
+    return sorted(found), list(filter(UNNUMBERED.fullmatch, found))
 
 
 def as_output(translations: dict[str, str], warnings: dict[str, list[str]], tgt_lang: Any) -> dict[str, Any]:

@@ -1,80 +1,91 @@
 """Checking what a caller hands to the pipeline."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import zip_longest
 from os import PathLike
 from typing import Any
+
+from torch.utils.data import Dataset
 
 from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Glossary
+from hf_syncmt.translation.request import Request
 
 # Of one text. There is no limit on the number of texts.
 MAX_CHARACTERS = 1_000_000
 
 
-def read_texts(inputs: Any) -> list[str]:
+def is_stream(inputs: Any) -> bool:
+    """Whether `inputs` is a generator or a dataset, which may be too large to hold."""
+    return isinstance(inputs, Iterator | Dataset) or hasattr(inputs, "column_names")
+
+
+def read_texts(inputs: Any) -> Iterator[str]:
     """One text, or any iterable of texts or of a dataset's rows."""
     if isinstance(inputs, str):
         inputs = [inputs]
-    # A torch dataset can be iterated over, but has no __iter__.
-    if isinstance(inputs, bytes | bytearray | Mapping) or not (
-        isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")
-    ):
-        raise SyncMTError(f"expected a text or a list of texts, not {type(inputs).__name__}")
-    return [_checked(_cell(item), f"text {number}") for number, item in enumerate(inputs, 1)]
+    if isinstance(inputs, bytes | bytearray | Mapping) or not isinstance(inputs, Iterable | Dataset):
+        raise SyncMTError(f"Expected a text or a list of texts, not {type(inputs).__name__}.")
+    return (_checked(_cell(item), f"Text {number}") for number, item in enumerate(inputs, 1))  # type: ignore[arg-type]
 
 
 def _cell(row: Any) -> Any:
     if not isinstance(row, Mapping):
         return row
     if len(row) != 1 and "text" not in row:
-        raise SyncMTError(f"the rows have the columns {', '.join(map(str, row))}; pass the one to translate")
+        raise SyncMTError(f"The rows have the columns {', '.join(map(str, row))}; pass the one to translate.")
     return row["text"] if "text" in row else next(iter(row.values()))
 
 
 def _checked(text: Any, name: str) -> str:
     if not isinstance(text, str):
-        raise SyncMTError(f"{name} is {type(text).__name__}, not a string")
+        raise SyncMTError(f"{name} is {type(text).__name__}, not a string.")
     if len(text) > MAX_CHARACTERS:
         raise SyncMTError(
-            f"{name} has {len(text):,} characters; split it into texts of at most {MAX_CHARACTERS:,}"
+            f"{name} has {len(text):,} characters; split it into texts of at most {MAX_CHARACTERS:,}."
         )
     return text
 
 
-def read_targets(tgt_lang: Any) -> list[str]:
-    targets = (
-        list(tgt_lang) if isinstance(tgt_lang, Iterable) and not isinstance(tgt_lang, str) else [tgt_lang]
-    )
+def read_targets(tgt_lang: Any) -> tuple[str, ...]:
+    """One language code, or any iterable of them."""
+    targets = list(_one_or_many(tgt_lang))
     if not targets or not all(isinstance(code, str) for code in targets):
-        raise SyncMTError(f"tgt_lang must be a language code or a list of them, not {tgt_lang!r}")
-    return list(dict.fromkeys(targets))
+        raise SyncMTError(f"tgt_lang must be a language code or a list of them, not {tgt_lang!r}.")
+    return tuple(dict.fromkeys(targets))
 
 
-def read_given(given: Any, count: int) -> list[dict[str, str]]:
-    """The given translations of each text, without the empty ones."""
-    if given is None or (isinstance(given, Mapping) and not given):
-        return [{}] * count
-    rows = list(given) if isinstance(given, Iterable) and not isinstance(given, Mapping | str) else [given]
-    rows = [{} if row is None else row for row in rows]
-    if not all(isinstance(row, Mapping) and all(isinstance(code, str) for code in row) for row in rows):
-        raise SyncMTError("given must be {language: text}, or a list with one of those for each text")
-    if len(rows) != count:
-        raise SyncMTError(f"given needs one {{language: text}} for each text: got {len(rows)} for {count}")
-    return [
-        {
-            code: text
-            for code, text in row.items()
-            if text is not None and _checked(text, f"the given translation in {code}").strip()
-        }
-        for row in rows
-    ]
+def _one_or_many(value: Any) -> Iterable[Any]:
+    return value if isinstance(value, Iterable) and not isinstance(value, Mapping | str) else [value]
+
+
+def with_translations(requests: Iterable[Request], rows: Any, name: str) -> Iterator[Request]:
+    """Each request with its `{language: text}` of `rows`, the argument called `name`, as `given`."""
+    for request, row in _one_each(requests, _one_or_many(rows), name):
+        if not isinstance(row, Mapping | None) or not all(isinstance(code, str) for code in row or ()):
+            raise SyncMTError(
+                f"{name} must be {{language: text}}, or a list with one of those for each text."
+            )
+        texts = {code: text for code, text in (row or {}).items() if text is not None}
+        yield replace(
+            request, given={c: _checked(text, f"The translation in {c}") for c, text in texts.items()}
+        )
+
+
+def _one_each(requests: Iterable[Request], values: Iterable[Any], name: str) -> Iterator[tuple[Request, Any]]:
+    end: Any = object()
+    for request, value in zip_longest(requests, values, fillvalue=end):
+        if request is end or value is end:
+            raise SyncMTError(
+                f"{name} needs one entry for each text, but has {'fewer' if value is end else 'more'}."
+            )
+        yield request, value
 
 
 def open_glossary(glossary: Any, source: str) -> Glossary | None:
     """What the pipeline's `glossary` argument stands for: entries, or the name of a table."""
     if isinstance(glossary, Glossary | None):
         return glossary
-    if isinstance(glossary, str | PathLike):
-        glossary = read_glossary(glossary, source)
-    return Glossary(glossary)
+    return Glossary(read_glossary(glossary, source) if isinstance(glossary, str | PathLike) else glossary)

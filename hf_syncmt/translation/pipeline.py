@@ -1,17 +1,30 @@
 """The `sync-translation` pipeline: Transformers' calling convention on top of the `Translator`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
-from hf_syncmt.languages import spelling_of
+from hf_syncmt.languages import matching_languages
+from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.pipeline import SentencePipeline, as_output
-from hf_syncmt.translation.arguments import open_glossary, read_given, read_targets, read_texts
-from hf_syncmt.translation.request import Request
+from hf_syncmt.translation.arguments import (
+    is_stream,
+    open_glossary,
+    read_targets,
+    read_texts,
+    with_translations,
+)
+from hf_syncmt.translation.request import Request, Result
+from hf_syncmt.translation.scoring import score_translations
 from hf_syncmt.translation.translator import Translator
 
+# The arguments that go into requests. All others are search options.
 REQUEST_ARGUMENTS = {"src_lang", "tgt_lang", "given", "glossary"}
+# A stream is read in windows that double in size: the first answer comes soon, and later batches are full.
+FIRST_WINDOW, LARGEST_WINDOW = 8, 1024
 
 
 class SyncTranslationPipeline(SentencePipeline):
@@ -23,44 +36,90 @@ class SyncTranslationPipeline(SentencePipeline):
     ```
     """
 
+    @classmethod
+    def from_remote_code(cls, model: Any, *arguments: Any, **options: Any) -> "SyncTranslationPipeline":
+        """The pipeline for a model that was loaded with the code in its checkpoint, and not with ours."""
+        own = SyncMTForConditionalGeneration.from_weights(
+            SyncMTConfig.from_dict(model.config.to_dict(), name_or_path=model.name_or_path),
+            model.state_dict(),
+        )
+        own.generation_config = model.generation_config
+        return cls(own, *arguments, **options)
+
     @cached_property
     def translator(self) -> Translator:
         """The `Translator` behind this pipeline, with the pipeline's search options as its defaults."""
-        options = {
-            name: value for name, value in self._forward_params.items() if name not in REQUEST_ARGUMENTS
-        }
-        return Translator(self.engine, self.tokenizer, **options)
+        return Translator(self.engine, self.tokenizer, **_search_options(self._forward_params))
 
-    def preprocess(self, inputs: Any) -> list[str]:
-        return read_texts(inputs)
+    def __call__(self, inputs: Any, **options: Any) -> Any:
+        """Translate texts.
 
-    def _forward(
-        self,
-        texts: list[str],
-        src_lang: str | None = None,
-        tgt_lang: str | Iterable[str] | None = None,
-        given: Any = None,
-        glossary: Any = None,
-        **options: Any,
-    ) -> list[dict[str, Any]]:
-        translator = self.translator
+        Args:
+            inputs: A text, or a list, generator or dataset of texts.
+            options: `src_lang`, `tgt_lang`, `given`, `glossary`, and search options such as `num_beams`.
+
+        Returns:
+            A list with `{"translation": {language: text}, "warnings": {language: [message]}}` for each text.
+            For a generator or a dataset, an iterator of the same, which reads its input as it goes.
+        """
+        options = self._forward_params | options
+        requests = self._requests(
+            inputs, **{name: options[name] for name in REQUEST_ARGUMENTS & set(options)}
+        )
+        search, tgt_lang = _search_options(options), options.get("tgt_lang")
+        if is_stream(inputs):
+            return (_output(results, tgt_lang) for results in self._stream(requests, search))
+        return [_output(results, tgt_lang) for results in self.translator.translate(list(requests), **search)]
+
+    def score(self, texts: Any, translations: Any, src_lang: str | None = None) -> list[dict[str, float]]:
+        """How likely the model finds existing translations.
+
+        Args:
+            texts: A text, or several.
+            translations: `{language: translation}`, or a list with one of those for each text.
+            src_lang: The language of the texts. The default is the pipeline's, or else the model's.
+
+        Returns:
+            For each text, `{language: mean log-probability per token}`. Closer to 0 is likelier.
+        """
+        source = src_lang or self._forward_params.get("src_lang")
+        requests = (Request(text, source, ()) for text in read_texts(texts))
+        return score_translations(self.translator, with_translations(requests, translations, "translations"))
+
+    def _requests(
+        self, inputs: Any, src_lang: Any = None, tgt_lang: Any = None, given: Any = None, glossary: Any = None
+    ) -> Iterator[Request]:
+        """Checks at once all that is the same for every text."""
+        translator, config = self.translator, self.model.config
         if not isinstance(src_lang, str | None):
             raise SyncMTError(f"src_lang must be one language code, not {src_lang!r}.")
         source = translator.source_code(src_lang)
-        targets = tuple(translator.config.targets(source) if tgt_lang is None else read_targets(tgt_lang))
-        rows = read_given(given, len(texts))
-        codes = {translator.target_code(t) for t in targets if not any(spelling_of(t, row) for row in rows)}
-        if not src_lang and codes == {source}:
+        targets = read_targets(config.targets(source) if tgt_lang is None else tgt_lang)
+        if not src_lang and all(
+            matching_languages(code, tuple(config.codes)) == (source,) for code in targets
+        ):
             raise SyncMTError(f"The text is taken to be in {source} already; name its source language.")
         terms = open_glossary(glossary, src_lang or source)
-        requests = (
-            Request(text, src_lang, targets, row, terms) for text, row in zip(texts, rows, strict=True)
-        )
-        return [
-            as_output(
-                {target: result.text for target, result in results.items()},
-                {target: list(map(str, result.warnings)) for target, result in results.items()},
-                tgt_lang,
-            )
-            for results in translator.translate(requests, **options)
-        ]
+        requests = (Request(text, src_lang, targets, glossary=terms) for text in read_texts(inputs))
+        if given is not None and not (isinstance(given, dict) and not given):
+            return with_translations(requests, given, "given")  # The model need not know a given language.
+        for target in targets:
+            translator.target_code(target)
+        return requests
+
+    def _stream(self, requests: Iterator[Request], options: dict[str, Any]) -> Iterator[dict[str, Result]]:
+        size = options.get("batch_size") or FIRST_WINDOW
+        while window := list(islice(requests, max(1, size))):
+            yield from self.translator.translate(window, **options)
+            size = max(size, min(2 * size, LARGEST_WINDOW))
+
+
+def _search_options(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if name not in REQUEST_ARGUMENTS}
+
+
+def _output(results: dict[str, Result], tgt_lang: str | Iterable[str] | None) -> dict[str, Any]:
+    texts = {target: result.text for target, result in results.items()}
+    return as_output(
+        texts, {target: list(map(str, each.warnings)) for target, each in results.items()}, tgt_lang
+    )

@@ -1,15 +1,21 @@
 """The guarantees hold for any weights, so these tests use random ones."""
 
 import html
+import itertools
 import re
 from collections import Counter
+from unittest.mock import Mock
 from xml.etree import ElementTree
 
+import datasets
 import pytest
 from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
+from transformers import pipeline
+from transformers.pipelines.pt_utils import KeyDataset
 
 from hf_syncmt.model.batching import search_in_batches
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.pipeline import SentencePipeline
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.text.masking import MASKS
 from hf_syncmt.text.placeholders import placeholders_in
@@ -20,8 +26,7 @@ from tests.tiny import TARGETS, tiny_model, tiny_tokenizer
 
 def make_pipeline(tokenizer=None, **settings):
     model = tiny_model(**settings)
-    precision = "fp32" if type(model).inference_builder else "auto"
-    return SyncTranslationPipeline(model, tokenizer or tiny_tokenizer(), precision=precision, device="cpu")
+    return SyncTranslationPipeline(model, tokenizer or tiny_tokenizer(), precision="fp32", device="cpu")
 
 
 @pytest.fixture(scope="module")
@@ -191,12 +196,86 @@ def test_warnings():
     assert kinds["fr"] == [*kinds["de"], "zero-shot"]
 
 
-def test_generators_and_datasets_are_inputs(translate):
-    texts = ["Open", "Close"]
-    expected = translate(texts, **SHORT)
-    assert translate((text for text in texts), **SHORT) == expected
-    dataset = pytest.importorskip("datasets").Dataset.from_dict({"text": texts, "id": [1, 2]})
-    assert translate(dataset, **SHORT) == translate(dataset["text"], **SHORT) == expected
+def test_generators_and_datasets_are_translated_as_they_are_read(translate):
+    texts, given = ["Open", "Close"], [{"fr": "Ouvrir"}, None]
+    expected = translate(texts, given=given, **SHORT)
+    dataset = datasets.Dataset.from_dict({"text": texts, "id": [1, 2]})
+    assert translate(dataset["text"], given=given, **SHORT) == expected
+    for stream in (iter(texts), dataset, dataset.to_iterable_dataset(), KeyDataset(dataset, "text")):
+        results = translate(stream, given=iter(given), **SHORT)
+        assert [next(results), *results] == expected
+    endless = (f"Open {n}" for n in itertools.count())
+    assert next(translate(endless, **SHORT)) == translate("Open 0", **SHORT)[0]
+    assert next(endless) == "Open 8"
+    with pytest.raises(SyncMTError, match="choose from de, fr, ja"):
+        translate(endless, tgt_lang="ko")
+
+
+def test_a_score_is_the_mean_log_probability_of_the_masked_sentences(translate):
+    def summed(source, target, code):
+        batch = translate.tokenizer([source], text_target=[target], return_tensors="pt")
+        labels = batch.pop("labels")[:, None]
+        logits = translate.model(**batch, labels=labels, tgt_lang=[code]).logits
+        return logits.log_softmax(-1).gather(-1, labels[..., None]).sum().item(), labels.numel()
+
+    def mean(code, *pairs):
+        totals, lengths = zip(*(summed(*pair, code) for pair in pairs), strict=True)
+        return pytest.approx(sum(totals) / sum(lengths), abs=1e-4)
+
+    first, second = MASKS[:2]
+    scores = translate.score(
+        ["Open", "From %1 to %2. Close.", "42", "Print"],
+        [
+            {"de": "Öffnen", "FR": ""},
+            {"fr": "Vers %2 de %1. Fermez.", "de": "%1 und %2 zu."},
+            {"ja": "42"},
+            {},
+        ],
+    )
+    assert scores == [
+        {"de": mean("de", ("Open", "Öffnen")), "FR": mean("fr", ("Open", ""))},
+        {
+            "fr": mean(
+                "fr", (f"From {first} to {second}.", f"Vers {second} de {first}."), ("Close.", "Fermez.")
+            ),
+            "de": mean("de", (f"From {first} to {second}. Close.", f"{first} und {second} zu.")),
+        },
+        {"ja": mean("ja", ("42", "42"))},
+        {},
+    ]
+    for translations, message in [
+        ({"ko": "a"}, "choose from"),
+        ([], "has fewer"),
+        ({"de": "1" * 2000}, "shorter"),
+    ]:
+        with pytest.raises(SyncMTError, match=message):
+            translate.score("Open", translations)
+
+
+def test_a_saved_models_own_pipeline_is_the_full_one(translate, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    translate.model.save_pretrained(tmp_path)
+    translate.tokenizer.save_pretrained(tmp_path)
+    remote = pipeline("translation", str(tmp_path), trust_remote_code=True, device="cpu", precision="fp32")
+    assert remote(MARKED[0], **SHORT) == translate(MARKED[0], **SHORT)
+    assert remote.model.name_or_path == str(tmp_path)
+
+
+def test_the_bare_pipeline_warns_of_a_changed_placeholder(translate, monkeypatch):
+    bare = SentencePipeline(translate.model, translate.tokenizer, precision="fp32", device="cpu")
+    for source, translation, intact in [
+        ("Open %s", "% öffnen", False),
+        ("%s of %d", "%d von %s", False),
+        ("<b>{name}</b>", "<b>{Name}</b>", False),
+        ("Open", "%s öffnen", False),
+        ("%1$s to %(n)d, 5% of <i>it</i>", "%(n)d an %1$s, <i>5 %</i>", True),
+    ]:
+        monkeypatch.setattr(
+            bare, "tokenizer", Mock(wraps=translate.tokenizer, decode=Mock(return_value=translation))
+        )
+        assert (
+            "placeholder changed" not in str(bare(source, tgt_lang="de", **SHORT)[0]["warnings"])
+        ) is intact
 
 
 @pytest.mark.parametrize(
@@ -204,13 +283,13 @@ def test_generators_and_datasets_are_inputs(translate):
     [
         (None, {}, "not NoneType"),
         (b"Open", {}, "not bytes"),
-        (["Open", 3], {}, "text 2 is int"),
+        (["Open", 3], {}, "Text 2 is int"),
         ([{"en": "a", "de": "b"}], {}, "columns en, de"),
         pytest.param("a" * (MAX_CHARACTERS + 1), {}, "1,000,001 characters", id="too long"),
         ("Open", {"tgt_lang": "ko"}, "choose from de, fr, ja"),
         ("Open", {"tgt_lang": []}, "tgt_lang must be"),
         ("Open", {"src_lang": "de"}, "choose from en"),
-        (["a", "b"], {"given": {"de": "x"}}, "got 1 for 2"),
+        (["a", "b"], {"given": {"de": "x"}}, "has fewer"),
         ("Open", {"given": {"de": 1}}, "in de is int"),
         ("Open", {"glossary": "absent.csv"}, "no such glossary"),
         ("Open", {"max_new_tokens": 0}, "positive"),

@@ -1,0 +1,99 @@
+"""How likely the model finds translations that exist already."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import torch
+from torch.nn.utils.rnn import pad_sequence
+
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.network import IGNORED
+from hf_syncmt.text.entities import read_entities
+from hf_syncmt.text.pieces import PieceCutter
+from hf_syncmt.text.sentences import find_sentences
+from hf_syncmt.translation.request import Request
+
+if TYPE_CHECKING:
+    from hf_syncmt.translation.translator import Translator
+
+BATCH_TOKENS = 4096
+
+
+class SentencePair(NamedTuple):
+    """Token ids, each side ending with EOS."""
+
+    source: tuple[int, ...]
+    target: tuple[int, ...]
+
+
+def score_translations(translator: "Translator", requests: Iterable[Request]) -> list[dict[str, float]]:
+    """For each request, the mean log-probability per token of each of its `given` translations.
+
+    Each language is read alone, sentence by sentence and with its placeholders masked, as in a search.
+    """
+    rows = [
+        {language: _encode(translator, request, language) for language in request.given}
+        for request in requests
+    ]
+    by_code: dict[str, set[SentencePair]] = {}
+    for row in rows:
+        for language, pairs in row.items():
+            by_code.setdefault(translator.target_code(language), set()).update(pairs)
+    totals = {code: _log_probs(translator.searcher.engine, code, pairs) for code, pairs in by_code.items()}
+
+    def mean(language: str, pairs: list[SentencePair]) -> float:
+        own = totals[translator.target_code(language)]
+        return sum(own[pair] for pair in pairs) / sum(len(pair.target) for pair in pairs)
+
+    return [{language: mean(language, pairs) for language, pairs in row.items()} for row in rows]
+
+
+def _encode(translator: "Translator", request: Request, language: str) -> list[SentencePair]:
+    searcher, source = translator.searcher, translator.source_code(request.source)
+    aligned = _align(translator.cutter(source), request.text, source, request.given[language], language)
+    sources = searcher.tokenizer([text for text, _ in aligned], src_lang=source, verbose=False)["input_ids"]
+    targets = [(*searcher.table.encode_target(text), searcher.table.eos) for _, text in aligned]
+    limit = translator.config.max_position_embeddings - searcher.longest_tag
+    if max(map(len, [*sources, *targets])) > limit:
+        raise SyncMTError(
+            f"A text and its translation into {language} do not split into matching sentences, and together "
+            f"they cannot be scored: the model takes {limit} tokens. Score shorter parts."
+        )
+    return [SentencePair(tuple(ids), target) for ids, target in zip(sources, targets, strict=True)]
+
+
+def _align(
+    cutter: PieceCutter, text: str, source: str, translation: str, language: str
+) -> list[tuple[str, str]]:
+    """Masked pairs of sentences; else one masked pair of the whole texts; else the texts as they are."""
+    first, second = read_entities(text).passage, read_entities(translation).passage
+    sentences = find_sentences(first, source), find_sentences(second, language)
+    for spans, counterparts in (sentences, ([(0, len(first.text))], [(0, len(second.text))])):
+        pieces = [piece for span in spans for piece in cutter.cut(first.part(*span))]
+        if pieces and len(pieces) == len(spans) == len(counterparts):
+            masked = [
+                cutter.mask_given(second.text[a:b], p) for (a, b), p in zip(counterparts, pieces, strict=True)
+            ]
+            if None not in masked:
+                return [(piece.source.text, each or "") for piece, each in zip(pieces, masked, strict=True)]
+    return [(text, translation)]
+
+
+def _log_probs(engine: Any, code: str, pairs: Iterable[SentencePair]) -> dict[SentencePair, float]:
+    """The summed log-probability of each pair's target, which is in the language `code`."""
+
+    def padded(rows: Iterable[tuple[int, ...]], padding: int) -> torch.Tensor:
+        return pad_sequence([torch.tensor(row) for row in rows], True, padding).to(engine.device)
+
+    queue, totals = sorted(pairs, key=lambda pair: (-max(map(len, pair)), pair)), {}
+    while len(totals) < len(queue):
+        start = len(totals)
+        batch = queue[start : start + max(1, BATCH_TOKENS // max(map(len, queue[start])))]
+        sources, targets = zip(*batch, strict=True)
+        labels = padded(targets, IGNORED)[:, None]  # [pair, language, time]
+        forced = engine.force_decode(
+            padded(sources, engine.config.pad_token_id), labels=labels, tgt_lang=code
+        )
+        log_probs = engine.token_log_probs(forced.states, forced.tokens).cpu().split(list(map(len, targets)))
+        totals |= {pair: float(own.sum()) for pair, own in zip(batch, log_probs, strict=True)}
+    return totals
