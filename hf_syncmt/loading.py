@@ -11,8 +11,6 @@ from typing import TYPE_CHECKING, Any
 from hf_syncmt.model.errors import SyncMTError, first_line
 
 if TYPE_CHECKING:
-    import torch
-
     from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
     from hf_syncmt.model.tokenization import SyncMTTokenizer
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
@@ -111,11 +109,12 @@ def load_translator(
         precision: As for `model.for_inference()`.
         options: The translator's default search options, such as `num_beams`.
     """
+    from hf_syncmt.model.devices import usable_device
     from hf_syncmt.translation.translator import Translator
 
-    place = _usable_device(device)
+    place = usable_device(device)
     model, tokenizer = load_model(name)
-    return Translator(model.to(place).for_inference(precision), tokenizer, **options)
+    return Translator(model.for_inference(precision, device=place), tokenizer, **options)
 
 
 def load_pipeline(
@@ -124,17 +123,6 @@ def load_pipeline(
     """`pipeline("sync-translation")` for any model that `load_model` opens. See `load_translator`."""
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
-    place = _usable_device(device)
     return SyncTranslationPipeline(
-        *load_model(name), precision=precision, device=place, task="sync-translation"
+        *load_model(name), precision=precision, device=device, task="sync-translation"
     )
-
-
-def _usable_device(name: str | None) -> "torch.device":
-    import torch
-
-    try:
-        device = name or torch.accelerator.current_accelerator(check_available=True) or "cpu"
-        return torch.empty(0, device=device).device
-    except (RuntimeError, AssertionError) as error:  # A build without CUDA asserts.
-        raise SyncMTError(f"The device {name} cannot be used: {first_line(error)}") from error

@@ -9,6 +9,7 @@ from transformers import Pipeline
 from transformers.utils import logging
 
 from .batching import Found, SourceRow, search_in_batches
+from .devices import usable_device
 from .errors import SyncMTError
 
 # Only the package can keep placeholders. This is broad, as it serves only to warn.
@@ -34,9 +35,19 @@ class SentencePipeline(Pipeline):
         full = import_module("hf_syncmt").SyncTranslationPipeline
         return full.from_remote_code(*arguments, **options)
 
-    def __init__(self, model: Any, tokenizer: Any = None, precision: str = "auto", **options: Any) -> None:
-        super().__init__(model, tokenizer, **options)
-        self.engine = self.model.for_inference(precision)
+    def __init__(
+        self, model: Any, tokenizer: Any = None, precision: str = "auto", device: Any = None, **options: Any
+    ) -> None:
+        stays = None if getattr(model, "hf_device_map", None) else model.device
+        super().__init__(model, tokenizer, device=stays, **options)
+        self.device = model.device if device is None and model.device.type != "cpu" else usable_device(device)
+        if self.device != model.device and type(model).inference_builder:
+            # Only the tuned copy goes to the device, which would otherwise hold the weights twice.
+            self.engine = model.for_inference(precision, device=self.device)
+        else:
+            self.engine = (model if self.device == model.device else model.to(self.device)).for_inference(
+                precision
+            )
         if self._batch_size is not None:
             self._forward_params["batch_size"] = self._batch_size
 
