@@ -5,6 +5,7 @@ the same buffers are used and the functions simply run, which is how they are te
 """
 
 import copy
+import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
@@ -14,10 +15,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hf_syncmt.inference.base import InferenceModel
 from hf_syncmt.model.beams import Beams, Continuations, Ranking, advance
-from hf_syncmt.model.cache import CachedDecoder, pad
+from hf_syncmt.model.cache import CachedDecoder, GivenStates, pad
+from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.decoder import EncoderStates
 from hf_syncmt.model.packing import Packing
+from hf_syncmt.model.search import StepModel
 
 GRAIN = 32  # Lengths are rounded up to this.
 KEPT_GRAPHS = 64
@@ -166,3 +170,17 @@ class FixedShapeDecoder(CachedDecoder):
             return frozen.run(tokens, now, own, partners, everything)
 
         return Graph(function, inputs, state)  # Its warm-up writes the same keys as its first replay will.
+
+
+class GraphModel(InferenceModel):
+    """The inference model that searches with steps of fixed shape."""
+
+    def __init__(self, config: SyncMTConfig) -> None:
+        super().__init__(config)
+        self.graphs = Graphs()
+        self.lock = threading.RLock()  # A graph has one set of buffers.
+
+    def start_decoding(
+        self, encoded: EncoderStates, given: GivenStates | None, languages: int, beams: int
+    ) -> StepModel:
+        return FixedShapeDecoder(self.graphs, self, encoded, given, languages, beams)

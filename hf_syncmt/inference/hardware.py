@@ -18,14 +18,3 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return device.type == "cpu" and _cpu_has("avx512_bf16", "amx_bf16")
-
-
-def has_vnni() -> bool:
-    """Whether the CPU adds up int8 products in 32 bits. Older ones saturate at 16."""
-    return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
-
-
-def has_fbgemm() -> bool:
-    """FBGEMM takes its weights as a quantized tensor, a type that PyTorch plans to remove."""
-    chosen = torch.backends.quantized.engine in ("x86", "fbgemm")
-    return chosen and hasattr(torch, "_make_per_channel_quantized_tensor")

@@ -14,7 +14,7 @@ from .configuration import SyncMTConfig
 from .errors import SyncMTError
 from .network import IGNORED
 from .processors import with_processors
-from .rules import Constraint, Hooks, Retriever, Rules
+from .rules import Constraint, Hooks, Rules
 from .search import SynchronousSearch, Task
 from .settings import SearchSettings
 from .source_encoder import source_mask
@@ -50,8 +50,7 @@ class SynchronousGeneration(DecodingStages):
         wanted: Tensor | None = None,
         given: Given | None = None,
         constraint: Constraint | None = None,
-        memory: Retriever | None = None,
-        rules: Rules | None = None,
+        rules: Rules | Sequence[Rules] = (),
         encoder_outputs: Any = None,
         generation_config: GenerationConfig | None = None,
         **options: Any,
@@ -62,8 +61,7 @@ class SynchronousGeneration(DecodingStages):
             wanted: [batch, language]: the translations to write; by default, all. The others are padding.
             given: Known translations, which the other languages read and which come back unchanged.
             constraint: Edits the log-probabilities of the whole vocabulary at each step.
-            memory: Offers a few tokens at each step, whose probabilities are mixed with the model's.
-            rules: Rescores a few candidates at each step, which is faster than a constraint.
+            rules: Each in turn rescores a few candidates at each step, which is faster than a constraint.
             encoder_outputs: What `get_encoder()` returned, in place of `input_ids`.
             options: The fields of `SearchSettings`.
         """
@@ -79,7 +77,8 @@ class SynchronousGeneration(DecodingStages):
             raise SyncMTError(f"wanted must be [batch, language], {list(shape)}, not {list(wanted.shape)}.")
         wanted = torch.ones(shape, dtype=torch.bool) if wanted is None else wanted.bool().cpu()
         with torch.inference_mode():
-            job = _Job(self, input_ids, mask, encoder_outputs, settings, Hooks(constraint, memory, rules))
+            hooks = Hooks(constraint, rules if isinstance(rules, Sequence) else [rules])
+            job = _Job(self, input_ids, mask, encoder_outputs, settings, hooks)
             job.hooks = with_processors(job.hooks, settings, self.logits, job.tags(codes), len(input_ids))
             searches = settings.num_return_sequences if settings.do_sample else 1
             found = Beams.join([job.search(codes, wanted, given or {}) for _ in range(searches)], dim=1)

@@ -32,15 +32,15 @@ class Positions(nn.Module):
         """The stack's input, from `embeddings` [token, d_model] at `times` [token] or [1]."""
         if self.config.scale_embedding:
             embeddings = embeddings * math.sqrt(self.config.d_model)
-        if self.config.positions == "learned":
-            embeddings = embeddings + self.table(times + self.config.position_offset)
-        elif self.config.positions != "relative":
-            embeddings = embeddings + self._sinusoids(times + self.config.position_offset).to(
-                embeddings.dtype
-            )
+        if self.config.positions != "relative":
+            embeddings = embeddings + self.signals(times).to(embeddings.dtype)
         return self.dropout(self.norm(embeddings))
 
-    def _sinusoids(self, times: Tensor) -> Tensor:
+    def signals(self, times: Tensor) -> Tensor:
+        """What is added to the embeddings at `times`: [time, d_model]."""
+        times = times + self.config.position_offset
+        if self.config.positions == "learned":
+            return self.table(times)
         half = self.config.d_model // 2
         divisor = half - 1 if self.config.positions == "fairseq" else half
         frequencies = torch.exp(torch.arange(half, device=times.device) * (-math.log(10000) / divisor))

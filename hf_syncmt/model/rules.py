@@ -1,7 +1,6 @@
 """How a caller steers a search, and the settings that ban tokens."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -27,10 +26,6 @@ class Hypotheses:
 # blocks of hypotheses, so it must work from its arguments alone.
 Constraint = Callable[[Hypotheses, Tensor], None]
 
-# Returns next tokens and their probabilities, both [hypothesis, n], with -1 for no token. A row's
-# probabilities add up to the share that they take from the model.
-Retriever = Callable[[Hypotheses], tuple[Tensor, Tensor]]
-
 
 class Rules(Protocol):
     """Steers a search through a few candidates for each next token, so that the rest need not be scored."""
@@ -47,20 +42,11 @@ class Hooks:
     """All that a caller adds to a search. They act in this order."""
 
     constraint: Constraint | None = None
-    memory: Retriever | None = None
-    rules: Rules | None = None
+    rules: Sequence[Rules] = ()
     # Draws one of the candidates, given their tokens and log-probabilities: its place, [hypothesis, 1].
     sample: Callable[[Tensor, Tensor], Tensor] | None = None
     # Whether each of some sequences, [sequence, time] from the tag on, ends with its last token.
     stop: Callable[[Tensor], Tensor] | None = None
-
-
-def mix_in(tokens: Tensor, log_probs: Tensor, retrieved: Tensor, probs: Tensor) -> Tensor:
-    """Interpolate the candidates' probabilities with a retriever's. A banned token stays banned."""
-    added = ((tokens[:, :, None] == retrieved[:, None]) * probs[:, None]).sum(dim=2)
-    share = probs.sum(dim=1, keepdim=True).clamp(max=1)
-    mixed = torch.logaddexp(log_probs + torch.log1p(-share), added.log())
-    return mixed.masked_fill_(log_probs == -math.inf, -math.inf)
 
 
 def repeating_tokens(text: Tensor, size: int) -> Tensor:

@@ -16,7 +16,7 @@ from torch.nn import functional
 from .beams import Advance, Beams, Continuations, Ranking, advance
 from .candidates import BestTokens, Selection, best_tokens
 from .packing import Packing
-from .rules import Hooks, Hypotheses, mix_in, repeating_tokens
+from .rules import Hooks, Hypotheses, repeating_tokens
 from .settings import SearchSettings
 
 GRAIN = 32  # The beams grow by this many steps at a time.
@@ -190,12 +190,10 @@ class SynchronousSearch:
 
     def _candidates(self, hypotheses: Hypotheses, written: int) -> tuple[Tensor, Tensor]:
         """Each hypothesis's likeliest next tokens and those of the hooks, with their log-probabilities."""
-        constraint, memory, rules = self.hooks.constraint, self.hooks.memory, self.hooks.rules
-        retrieved = memory(hypotheses) if memory else None
-        proposed = [*([retrieved[0]] if retrieved else []), *([rules.propose(hypotheses)] if rules else [])]
+        constraint, rules = self.hooks.constraint, self.hooks.rules
         selection = Selection(
             self.best + (SPARE_CANDIDATES if rules else 0),
-            _side_by_side(proposed, hypotheses),
+            _side_by_side([each.propose(hypotheses) for each in rules], hypotheses),
             _side_by_side(self._banned(hypotheses, written), hypotheses),
             self.settings.renormalize_logits,
         )
@@ -206,10 +204,8 @@ class SynchronousSearch:
         else:
             screened = None if self.hooks.sample else self.tuning.best_tokens
             tokens, log_probs = (screened or self.score_vocabulary)(hypotheses.states, selection)
-        if retrieved:
-            log_probs = mix_in(tokens, log_probs, *retrieved)
-        if rules:
-            log_probs = rules.rescore(hypotheses, tokens, log_probs).masked_fill(tokens < 0, -math.inf)
+        for each in rules:
+            log_probs = each.rescore(hypotheses, tokens, log_probs).masked_fill(tokens < 0, -math.inf)
         if self.hooks.sample:  # The beams take two candidates, so an empty place follows the one drawn.
             drawn = self.hooks.sample(tokens, log_probs)
             tokens = functional.pad(tokens.gather(1, drawn), (0, 1), value=-1)

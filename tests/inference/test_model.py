@@ -2,9 +2,7 @@ import pytest
 import torch
 
 from hf_syncmt import SyncMTError
-from hf_syncmt.inference import graphs, linear
-from hf_syncmt.inference import model as inference
-from hf_syncmt.inference.hardware import has_fast_bf16
+from hf_syncmt.inference import graphs
 from tests.tiny import tiny_model, tiny_tokenizer
 
 CPU = torch.device("cpu")
@@ -26,7 +24,6 @@ SEARCH = {
 }
 GIVEN = {"fr": [None, [300, 301, 302, 303, 304, 305], [310]]}
 
-needs_onednn = pytest.mark.skipif(not inference.has_onednn(CPU), reason="needs an x86 CPU")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
@@ -66,7 +63,7 @@ def test_the_fixed_shape_step_finds_the_same_also_when_its_buffers_grow_and_are_
 
 @pytest.mark.parametrize(
     "precision",
-    ["bf16", "fp16", pytest.param("mixed", marks=needs_onednn), pytest.param("int8", marks=needs_onednn)],
+    ["bf16", "fp16", "int8"],
 )
 @pytest.mark.parametrize("fusion", ["attention", "gated"])
 def test_lower_precisions_give_nearly_the_same_probabilities(fusion, precision):
@@ -83,30 +80,6 @@ def test_lower_precisions_give_nearly_the_same_probabilities(fusion, precision):
     model = tiny_model(fusion=fusion, logits_bias=True)
     expected = first_steps(model)
     assert (first_steps(model.for_inference(precision)) - expected).abs().mean() < 0.03 * expected.std()
-
-
-@needs_onednn
-@pytest.mark.parametrize(("vnni", "fbgemm"), [(True, False), (False, False), (False, True)])
-def test_an_int8_product_is_close_and_does_not_depend_on_the_other_rows(vnni, fbgemm, monkeypatch):
-    monkeypatch.setattr(linear, "has_fbgemm", lambda real=linear.has_fbgemm: fbgemm and real())
-    monkeypatch.setattr(linear, "has_vnni", lambda real=linear.has_vnni: vnni and real())
-    torch.manual_seed(0)
-    weight, bias = torch.randn(40, 64), torch.randn(40)
-    tokens = torch.randn(4, 64) * torch.tensor([[1.0], [1000.0], [0.0], [0.01]])
-    layer = linear.Int8Linear(weight, bias, torch.float32)
-    product, exact = layer(tokens), tokens @ weight.T
-    assert ((product - bias - exact).norm(dim=1) <= 0.025 * exact.norm(dim=1)).all()
-    assert torch.equal(layer(tokens[:1]), product[:1])
-
-
-@needs_onednn
-def test_int8_probabilities_survive_a_huge_feature_that_all_words_share():
-    torch.manual_seed(0)
-    weight, bias, hidden = torch.randn(300, 64), torch.randn(300), 0.2 * torch.randn(5, 64)
-    weight[:, 0], weight[:, 1], hidden[:, 0] = 30 + weight[:, 0] / 200, 0, 40
-    exact = (hidden.double() @ weight.double().T + bias).log_softmax(dim=1)
-    found = linear.Int8Output(weight, bias)(hidden).log_softmax(dim=1)
-    assert (found - exact).abs().mean() < 0.03
 
 
 def test_the_copy_and_the_original_leave_each_other_alone():
@@ -128,13 +101,6 @@ def test_a_tuned_model_only_generates(tmp_path):
     for misuse in (lambda: tuned(**batch()), lambda: tuned.save_pretrained(tmp_path)):
         with pytest.raises(SyncMTError, match="only generates"):
             misuse()
-
-
-@needs_onednn
-def test_the_default_follows_what_the_processor_may_use(monkeypatch):
-    assert inference.choose_precision("auto", CPU) == ("mixed" if has_fast_bf16(CPU) else "int8")
-    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    assert inference.choose_precision("auto", CPU) == "int8"
 
 
 def test_an_unknown_precision_lists_the_choices():

@@ -184,24 +184,18 @@ def test_rules_get_their_tokens_with_the_models_own_probabilities():
     assert_close(output.log_probs, model.token_log_probs(forced.states, forced.tokens).view(3, 3, 4).mean(2))
 
 
-def test_a_memory_is_mixed_in_as_if_over_the_whole_vocabulary():
-    def memory(hypotheses):
-        share = 0.2 * hypotheses.sentence[:, None]
-        tokens = torch.tensor([250, 251, -1, 250, 9]).expand(len(share), -1)
-        return tokens, share * torch.tensor([0.2, 0.3, 0, 0.2, 0.3])
+def test_several_rules_act_in_turn():
+    class Favour:
+        def propose(self, hypotheses):
+            return torch.tensor([250, 6]).expand(len(hypotheses.tokens), -1)
 
-    def mix(hypotheses, log_probs):
-        tokens, probs = memory(hypotheses)
-        mixed = (log_probs.exp() * (1 - probs.sum(1, keepdim=True))).scatter_add(
-            1, tokens.clamp(min=0), probs
-        )
-        log_probs.copy_(mixed.log())[:, 9] = -torch.inf
+        def rescore(self, hypotheses, tokens, log_probs):
+            return log_probs.masked_fill((tokens == 250) & (hypotheses.sentence[:, None] == 1), 0.0)
 
-    model = small_model(vocab_size=300)
-    options = {"num_beams": 2, "max_new_tokens": 4, "suppress_tokens": [9]}
-    found = n_best(model, SOURCES, memory=memory, **options)
-    assert found == [roughly(result) for result in n_best(model, SOURCES, constraint=mix, **options)]
-    assert found[2]["de"][0][0] == [2, 250, 250, 250, 250]
+    model, batch = small_model(vocab_size=300), padded(SOURCES)
+    assert model.generate(**batch, rules=[Favour(), Spelling()])[:, 0, 1].tolist() == [5, 5, 5]
+    found = model.generate(**batch, rules=[Spelling(), Favour()], max_new_tokens=2)
+    assert found[:, 0, 1].tolist() == [5, 250, 5]
 
 
 @each_layout

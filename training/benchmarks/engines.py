@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from hf_syncmt.inference.linear import Int8Linear, PackedLinear
 from torch import Tensor
 from transformers import M2M100Config, M2M100ForConditionalGeneration
 
 from hf_syncmt import SyncMTConfig, SyncMTForConditionalGeneration
-from hf_syncmt.inference.linear import Int8Linear, PackedLinear
 
 LENGTH, BEAMS, GROUP, MOST_TARGETS = 24, 4, 6, 24
 FIRST_TAG, FIRST_WORD = 4, 100

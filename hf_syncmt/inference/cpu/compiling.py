@@ -1,0 +1,40 @@
+"""How kernels are compiled, and how many threads they run on."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numba
+import torch
+
+# Sums may be reordered, which is done the same way for every row. Infinities and NaN keep their meaning.
+OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+
+WORK_FOR_THREADS = 2**16  # Multiplications. Fewer are done before another thread has started.
+
+_local = threading.local()
+
+
+def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..., Any]], Any]:
+    """Compile on first use, and keep the result on disk. Only other kernels can call an `inner` one."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
+        dispatcher = numba.njit(function, parallel=parallel, nogil=True, **wrappers, **OPTIONS)
+        if not inner:
+            with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
+                dispatcher.enable_caching()
+        return dispatcher
+
+    return compiled
+
+
+def thread_count(work: int) -> int:
+    """How many threads to give this many multiplications. The kernels follow `torch.set_num_threads`."""
+    count = torch.get_num_threads()
+    if count != getattr(_local, "count", None):
+        numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        torch.set_num_threads(count)  # Starting Numba's threads resets a setting of OpenMP that they share.
+        _local.count = count
+    return count if work >= WORK_FOR_THREADS else 1

@@ -1,0 +1,74 @@
+"""The inference model whose stages are kernels."""
+
+import threading
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from hf_syncmt.inference.base import InferenceModel
+from hf_syncmt.inference.cpu.cache import SlotDecoder
+from hf_syncmt.inference.cpu.linear import KernelLinear
+from hf_syncmt.inference.cpu.screening import fit_screen
+from hf_syncmt.inference.cpu.stacks import KernelDecoder, KernelEncoder, Sequences
+from hf_syncmt.inference.cpu.vocabulary import ByteTable, FloatTable, ScreenedOutput
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.model.network import IGNORED
+from hf_syncmt.model.search import StepModel, Tuning
+
+
+class KernelModel(InferenceModel):
+    """It holds no torch parameters: its weights are packed for the kernels."""
+
+    device, dtype = torch.device("cpu"), torch.float32
+    lock = threading.RLock()  # One for the process: without OpenMP, Numba runs one parallel kernel at a time.
+    embedding: Any
+    target_embedding: Any
+    encoder: Any
+    decoder: Any
+
+    def swap_parts(self, margin: float) -> None:
+        int8 = self.precision == "int8"
+        if int8 and not all(weight.sum().isfinite() for weight in self.parameters()):
+            raise SyncMTError("The model's weights hold NaN or infinity.")  # Rounding would hide them.
+        table = ByteTable if int8 else FloatTable
+        source, target, bias = self.embedding, self.target_embedding, self.logits_bias
+        self.embedding = table(source.weight)
+        self.target_embedding = table(target.weight) if target else self.embedding
+        self.output_table = table(self.lm_head.weight) if self.lm_head else self.target_embedding
+        self.lm_head = self.logits_bias = None
+        self.encoder = KernelEncoder(self.config, self.encoder, int8)
+        self.decoder = KernelDecoder(self.config, self.decoder, int8)
+        self.output: KernelLinear | ScreenedOutput
+        if isinstance(self.output_table, ByteTable):
+            self.output = ScreenedOutput(self.output_table, bias)
+            self.tuning = Tuning(best_tokens=self.output.best_tokens, margin=margin)
+            fit_screen(self, self.output)
+        else:
+            self.output = KernelLinear(torch.from_numpy(self.output_table.rows), bias, int8=False)
+
+    def logits(self, hidden: Tensor) -> Tensor:
+        with self.lock:
+            return torch.from_numpy(self.output(hidden.float().contiguous().numpy()))
+
+    def output_rows(self, tokens: Tensor) -> Tensor:
+        return self.output_table(tokens)
+
+    def start_decoding(
+        self, encoded: Sequences, given: Sequences | None, languages: int, beams: int
+    ) -> StepModel:
+        return SlotDecoder(
+            self.config, self.target_embedding.look_up, self.decoder, encoded, given, languages, beams
+        )
+
+    def read_given(self, encoded: Sequences, labels: Tensor, language_ids: Tensor) -> Sequences:
+        embeddings, *_, packing = self.decoder_inputs(labels, language_ids)
+        return self.decoder.read_given(embeddings, packing, encoded)
+
+    def read_alone(self, encoded: Sequences, labels: Tensor, language_ids: Tensor) -> Tensor:
+        embeddings, _, targets, packing = self.decoder_inputs(labels, language_ids)
+        hidden, slots = self.decoder.read_whole(
+            embeddings, packing, encoded, [None] * len(self.decoder.layers)
+        )
+        order = slots[slots >= 0]
+        return self.decoder.states(hidden[order[targets.numpy()[order] != IGNORED]])

@@ -1,0 +1,115 @@
+"""Fitting the low-rank projection that screens the vocabulary.
+
+The decoder's states vary in few directions, and the tokens differ in few of those. The projection keeps the
+directions in which the logits vary most. The states are those of translating random tokens.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
+from hf_syncmt.inference.cpu.vocabulary import ScreenedOutput
+from hf_syncmt.model.candidates import Selection
+from hf_syncmt.model.rules import Hypotheses
+
+SMALLEST_VOCABULARY = 4000  # Below this, a screen saves too little.
+SEQUENCES, LENGTH = 128, 10  # Of the sample.
+SAMPLED_TOKENS = 2**14
+RANK_SHARES = (1 / 4, 1 / 2)  # Of d_model. The first that is good enough is taken; else there is no screen.
+MOST_MISSED = 0.005  # The share of the best tokens' probability that a screen may miss on the sample.
+
+
+def fit_screen(model: Any, output: ScreenedOutput) -> None:
+    """Give `output`, which `model` decodes with, the lowest rank that finds its best tokens."""
+    vocab_size, width = output.table.shape
+    if vocab_size < SMALLEST_VOCABULARY:
+        return
+    states = _sample_states(model)
+    held_out, scaled = (
+        states[: len(states) // 5],
+        states[len(states) // 5 :] * torch.from_numpy(output.table.spread),
+    )
+    nothing = torch.zeros(len(held_out), 0, dtype=torch.long)
+    selection = Selection(4, nothing, nothing, renormalize=False)
+    tokens, log_probs = output.best_tokens(held_out, selection)
+
+    mean, (down, up) = (
+        scaled.mean(dim=0),
+        _directions(scaled, output.table[:: -(-vocab_size // SAMPLED_TOKENS)]),
+    )
+    for share in RANK_SHARES:
+        rank = int(width * share)
+        # The mean state's logits are exact, and become the bias.
+        matrix = torch.cat([up[:, :rank], mean[:, None]], dim=1)
+        starts = range(0, vocab_size, PACKED_AT_ONCE)
+        reduced = torch.cat([output.table[start : start + PACKED_AT_ONCE] @ matrix for start in starts])
+        output.low_rank = (
+            KernelLinear(down[:, :rank].T, -mean @ down[:, :rank], int8=True),
+            KernelLinear(reduced[:, :-1], reduced[:, -1] + torch.from_numpy(output.bias), int8=True),
+        )
+        missed = (
+            tokens[:, :, None] != output.best_tokens(held_out, selection._replace(best=8))[0][:, None]
+        ).all(dim=2)
+        output.missed = float((log_probs.exp() * missed).sum() / log_probs.exp().sum())
+        if output.missed <= MOST_MISSED:
+            del output.whole
+            return
+    output.low_rank = None
+
+
+class _Watcher:
+    """Rules that change nothing, and keep the hypotheses of each step."""
+
+    def __init__(self) -> None:
+        self.seen: list[Hypotheses] = []
+
+    def propose(self, hypotheses: Hypotheses) -> Tensor:
+        self.seen.append(hypotheses)
+        return hypotheses.tokens[:, :0]
+
+    def rescore(self, hypotheses: Hypotheses, tokens: Tensor, log_probs: Tensor) -> Tensor:
+        return log_probs
+
+
+def _sample_states(model: Any) -> Tensor:
+    """[token, d_model], sentence by sentence."""
+    config, random = model.config, torch.Generator().manual_seed(0)
+    codes = config.codes
+    # Vocabularies list frequent tokens first, so these are drawn more often.
+    sources = (torch.rand(SEQUENCES, LENGTH, generator=random) ** 2 * config.vocab_size).long()
+    sources[:, -1] = config.eos_token_id
+    languages = (
+        torch.arange(SEQUENCES) % len(codes)
+        if len(codes) < SEQUENCES
+        else torch.arange(SEQUENCES) * len(codes) // SEQUENCES
+    )
+    watcher = _Watcher()
+    wanted = torch.nn.functional.one_hot(languages, len(codes))
+    search = {"num_beams": 1, "num_return_sequences": 1, "do_sample": False, "no_repeat_ngram_size": 1}
+    model.generate(
+        sources,
+        torch.ones_like(sources),
+        tgt_lang=codes,
+        wanted=wanted,
+        rules=watcher,
+        min_new_tokens=LENGTH - 1,
+        max_new_tokens=LENGTH + 1,
+        **search,
+    )
+    order = torch.cat([step.sentence for step in watcher.seen]).argsort(stable=True)
+    return torch.cat([step.states for step in watcher.seen])[order]
+
+
+def _directions(states: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Matrices for which `(states @ down) @ (rows @ up).T` is `states @ rows.T`, the largest terms first."""
+    covariance = states.T.cov().double()
+    # So few states underrate some directions, which their features' variances make up for.
+    variances = covariance.diag()
+    root = torch.linalg.cholesky(covariance + (0.3 * variances + 1e-6 * variances.mean() + 1e-12).diag())
+    sizes, vectors = torch.linalg.eigh(root.T @ (rows.T @ rows).double() @ root)
+    # Both sides are rounded to bytes, so they share the spread of the sizes.
+    vectors, balance = vectors.flip(1), sizes.flip(0).clamp(min=1e-20) ** 0.25
+    down = torch.linalg.solve_triangular(root.T, vectors, upper=True)
+    return (down * balance).float(), (root @ vectors / balance).float()

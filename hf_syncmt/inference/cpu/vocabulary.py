@@ -1,0 +1,278 @@
+"""Tables with a row for each token, and choosing the next tokens without scoring all of them exactly."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import torch
+from numba import prange
+from numpy import ndarray
+from torch import Tensor, nn
+
+from hf_syncmt.inference.cpu.compiling import kernel, thread_count
+from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
+from hf_syncmt.inference.cpu.simd import dot, exp, maximum
+from hf_syncmt.model.candidates import Selection
+
+SHORTLIST = 256  # The tokens that are scored exactly, of those that a low rank favours.
+GROUPS = 1000  # The shortlist's threshold is found among the best tokens of this many groups.
+SCREENED_BYTES = 2**23  # Rough logits are held for as many hypotheses as the cache takes.
+
+
+class ByteTable(nn.Module):
+    """An embedding or an output projection in int8: a row is `mean + spread * scale * its bytes`.
+
+    Pretrained models have features that are huge and the same for every token. They would use up the range of
+    a byte, so each feature is first rescaled by how much it tells the tokens apart.
+    """
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.shape = weight.shape
+        blocks = weight.split(PACKED_AT_ONCE)
+        mean = sum(block.float().sum(dim=0) for block in blocks) / len(weight)
+        spread = (
+            (sum((block - mean).square_().sum(dim=0) for block in blocks) / len(weight))
+            .sqrt()
+            .clamp(min=1e-12)
+        )
+        rows, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight), 1)
+        for block, row, scale in zip(
+            blocks, rows.split(PACKED_AT_ONCE), scales.split(PACKED_AT_ONCE), strict=True
+        ):
+            standard = (block - mean).div_(spread)
+            scale.copy_(standard.abs().amax(dim=1, keepdim=True).clamp_(min=1e-20) / 127)
+            row.copy_(standard.div_(scale).round_())
+        self.rows, self.scales, self.mean, self.spread = (
+            part.numpy() for part in (rows, scales, mean, spread)
+        )
+
+    def __getitem__(self, tokens: slice) -> Tensor:
+        """Standardised rows, which go with states times `spread`."""
+        return torch.from_numpy(self.rows[tokens] * self.scales[tokens])
+
+    def look_up(self, tokens: ndarray) -> ndarray:
+        return self.rows[tokens] * self.scales[tokens] * self.spread + self.mean
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return torch.from_numpy(self.look_up(tokens.numpy()))
+
+
+class FloatTable(nn.Module):
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.rows = weight.to(torch.float32, copy=True).numpy()
+
+    def look_up(self, tokens: ndarray) -> ndarray:
+        return self.rows[tokens]
+
+    forward = ByteTable.forward
+
+
+class ScreenedOutput:
+    """The output projection in int8. Rough logits pick a shortlist, and only that is scored exactly."""
+
+    def __init__(self, table: ByteTable, bias: Tensor | None) -> None:
+        self.table = table
+        self.bias = np.zeros(table.shape[0], np.float32) if bias is None else bias.float().numpy().copy()
+        self.low_rank: tuple[KernelLinear, KernelLinear] | None = None
+
+    @cached_property
+    def whole(self) -> KernelLinear:
+        return KernelLinear(self.table, torch.from_numpy(self.bias), int8=True)
+
+    def __call__(self, states: ndarray) -> ndarray:
+        """The logits of the whole vocabulary."""
+        logits = self.whole(states * self.table.spread)
+        logits += (states * self.table.mean).sum(axis=1, keepdims=True)
+        return logits
+
+    def best_tokens(self, states: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
+        """See `candidates.BestTokens`."""
+        scaled = states.numpy() * self.table.spread
+        proposed, banned = (
+            np.array(ids.numpy(), order="C") for ids in (selection.proposed, selection.banned)
+        )
+        tokens = np.empty((len(scaled), selection.best + proposed.shape[1]), np.int64)
+        log_probs = np.empty(tokens.shape, np.float32)
+        reduced, rough = (
+            (scaled, self.whole) if self.low_rank is None else (self.low_rank[0](scaled), self.low_rank[1])
+        )
+        shortlist = 2 * selection.best + (0 if self.low_rank is None else SHORTLIST)
+        size = max(32, SCREENED_BYTES // (4 * rough.width))
+        for start in range(0, len(scaled), size):
+            rows = slice(start, start + size)
+            _choose(
+                rough.padded(reduced[rows]),
+                scaled[rows],
+                self.table.rows,
+                self.table.scales,
+                self.bias,
+                shortlist,
+                proposed[rows],
+                banned[rows],
+                selection.renormalize,
+                tokens[rows],
+                log_probs[rows],
+                thread_count(16 * len(scaled) * rough.width),
+            )
+        return torch.from_numpy(tokens), torch.from_numpy(log_probs)
+
+
+@kernel(parallel=True)
+def _choose(
+    rough: ndarray,
+    states: ndarray,
+    table: ndarray,
+    scales: ndarray,
+    bias: ndarray,
+    shortlist: int,
+    proposed: ndarray,
+    banned: ndarray,
+    renormalize: bool,
+    tokens: ndarray,
+    log_probs: ndarray,
+    threads: int,
+) -> None:
+    if threads == 1:
+        _choose_share(
+            rough,
+            states,
+            table,
+            scales,
+            bias,
+            shortlist,
+            proposed,
+            banned,
+            renormalize,
+            tokens,
+            log_probs,
+            threads - 1,
+            threads,
+        )
+        return
+    for thread in prange(threads):
+        _choose_share(
+            rough,
+            states,
+            table,
+            scales,
+            bias,
+            shortlist,
+            proposed,
+            banned,
+            renormalize,
+            tokens,
+            log_probs,
+            np.int64(thread),
+            threads,
+        )
+
+
+@kernel(inner=True)
+def _choose_share(
+    rough: ndarray,
+    states: ndarray,
+    table: ndarray,
+    scales: ndarray,
+    bias: ndarray,
+    shortlist: int,
+    proposed: ndarray,
+    banned: ndarray,
+    renormalize: bool,
+    tokens: ndarray,
+    log_probs: ndarray,
+    thread: int,
+    threads: int,
+) -> None:
+    listed, maxima = np.empty(len(table) + 1, np.int64), np.empty(GROUPS, np.float32)
+    best = tokens.shape[1] - proposed.shape[1]
+    for row in range(len(states) * thread // threads, len(states) * (thread + 1) // threads):
+        logits = rough[row, : len(table)]
+        lost = np.float32(-np.inf)  # The banned tokens' part of the normaliser.
+        for token in banned[row]:
+            if token >= 0 and logits[token] > -np.inf:
+                lost = (
+                    lost
+                    if renormalize
+                    else np.logaddexp(lost, _logit(states, row, table, scales, bias, token))
+                )
+                logits[token] = -np.inf
+        count = _shortlist(logits, shortlist, maxima, listed)
+        for n in range(count):
+            logits[listed[n]] = _logit(states, row, table, scales, bias, listed[n])
+        normaliser = np.logaddexp(lost, _log_sum_exp(logits))
+
+        for n in range(tokens.shape[1]):
+            tokens[row, n], log_probs[row, n] = -1, -np.inf
+        for n in range(count):
+            _insert(tokens[row], log_probs[row], best, listed[n], logits[listed[n]] - normaliser)
+        for n in range(best):
+            if tokens[row, n] >= 0:
+                logits[tokens[row, n]] = -np.inf
+        for n in range(proposed.shape[1]):
+            token = proposed[row, n]
+            if token >= 0 and logits[token] > -np.inf:
+                tokens[row, best + n] = token
+                log_probs[row, best + n] = _logit(states, row, table, scales, bias, token) - normaliser
+                logits[token] = -np.inf
+
+
+@kernel(inner=True)
+def _logit(
+    states: ndarray, row: int, table: ndarray, scales: ndarray, bias: ndarray, token: int
+) -> np.float32:
+    return dot(states, (row, 0), table, (token, 0), table.shape[1]) * scales[token, 0] + bias[token]
+
+
+@kernel(inner=True)
+def _shortlist(logits: ndarray, size: int, maxima: ndarray, listed: ndarray) -> int:
+    """List the `size` highest logits or a few more, and return how many. No step sorts or branches on them.
+
+    Tokens fall into groups by their remainder. If `size` groups reach a threshold, so do that many tokens.
+    """
+    groups = min(GROUPS, len(logits))
+    for group in range(groups):
+        maxima[group] = -1e30
+    for start in range(0, len(logits), groups):
+        stripe = logits[start : start + groups]
+        for group in range(len(stripe)):
+            maxima[group] = maximum(maxima[group], stripe[group])
+    high = np.float32(-1e30)
+    for group in range(groups):
+        high = maximum(high, maxima[group])
+    low = high - np.float32(64)
+    for _ in range(12):
+        middle, reached = (low + high) * np.float32(0.5), 0
+        for group in range(groups):
+            reached += maxima[group] >= middle
+        low, high = (middle, high) if reached >= size else (low, middle)
+    count = 0
+    for group in range(groups):
+        if maxima[group] >= low:
+            for token in range(group, len(logits), groups):
+                listed[count] = token
+                count += logits[token] >= low
+    return count
+
+
+@kernel(inner=True)
+def _log_sum_exp(logits: ndarray) -> np.float32:
+    highest, total = np.float32(-1e30), np.float32(0)
+    for n in range(len(logits)):
+        highest = maximum(highest, logits[n])
+    for n in range(len(logits)):
+        total += exp(logits[n] - highest)
+    return highest + np.float32(math.log(total))
+
+
+@kernel(inner=True)
+def _insert(tokens: ndarray, scores: ndarray, size: int, token: int, score: float) -> None:
+    """Keep the `size` highest scores in order."""
+    place = size
+    while place > 0 and score > scores[place - 1]:
+        place -= 1
+        if place + 1 < size:
+            tokens[place + 1], scores[place + 1] = tokens[place], scores[place]
+    if place < size:
+        tokens[place], scores[place] = token, score
