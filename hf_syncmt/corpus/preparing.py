@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -104,24 +105,23 @@ def prepare_corpus(
     """Write `data` to the folder `output` as one aligned corpus. The options are those of `load_corpus`."""
     output = Path(output).expanduser().resolve()
     earlier = earlier_corpus(output)
-    # The scratch space lies beside the output, since the system's is often small, or is memory.
-    beside = next(parent for parent in output.parents if parent.exists())
-    with tempfile.TemporaryDirectory(dir=beside, prefix=".partial-") as scratch:
-        plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out)
-        origin = plan.digest()
-        if earlier and not overwrite and read_manifest(output).origin != origin:
-            raise SyncMTError(f"{output} holds a different corpus; give --overwrite to replace it")
-        replaced = output.with_name(f"{Path(scratch).name}-replaced")
-        try:
-            with atomic_path(output) as draft:
-                manifest = plan.write(draft, ".parquet", origin, Path(scratch))
-                if earlier and earlier_corpus(output):
-                    output.rename(replaced)
-        finally:
-            if replaced.exists() and not output.exists():
-                replaced.rename(output)
-            elif replaced.exists():
-                shutil.rmtree(replaced)
+    # It holds the user's earlier corpus for a moment, so it must not look like a draft to be cleared away.
+    replaced = output.with_name(f".{output.name}.replaced-{os.getpid()}")
+    try:
+        # The scratch space lies beside the output, since the system's is often small, or is memory.
+        with atomic_path(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
+            plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out)
+            origin = plan.digest()
+            if earlier and not overwrite and read_manifest(output).origin != origin:
+                raise SyncMTError(f"{output} holds a different corpus. Give --overwrite to replace it.")
+            manifest = plan.write(draft, ".parquet", origin, Path(scratch))
+            if earlier and earlier_corpus(output):
+                output.rename(replaced)
+    finally:
+        if replaced.exists() and not output.exists():
+            replaced.rename(output)
+        elif replaced.exists():
+            shutil.rmtree(replaced)
     return manifest
 
 
