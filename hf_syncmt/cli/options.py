@@ -1,5 +1,8 @@
 """Options that several commands share."""
 
+import gc
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +19,10 @@ SEARCH = "Search"
 
 Model = Annotated[
     str | None,
-    typer.Option(help="A checkpoint folder or Hub id, ours or a pretrained one.", show_default="the starter"),
+    typer.Option(
+        help="A model's folder or Hub id: trained here, or such as M2M100, NLLB, OPUS-MT or T5.",
+        show_default="the starter",
+    ),
 ]
 Glossary = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A table of terms to use, with a column per language.")
@@ -43,7 +49,7 @@ Device = Annotated[
     ),
 ]
 Precision = Annotated[
-    str, typer.Option(help="auto, mixed, int8, bf16, fp16 or fp32.", rich_help_panel=RUNTIME)
+    str, typer.Option(help="auto, int8, bf16, fp16, or fp32 for the exact search.", rich_help_panel=RUNTIME)
 ]
 Threads = Annotated[
     int | None, typer.Option(min=1, help="CPU threads.", show_default="all cores", rich_help_panel=RUNTIME)
@@ -55,13 +61,18 @@ LengthPenalty = Annotated[
 ]
 Partner = Annotated[
     str | None,
-    typer.Option(help="Which hypothesis of another language is read: rank or best.", rich_help_panel=SEARCH),
+    typer.Option(
+        metavar="rank|best",
+        help="What a beam reads of another language: the beam of equal rank, or the best.",
+        rich_help_panel=SEARCH,
+    ),
 ]
 
 
 def open_pipeline(
     model: str | None, device: str | None, precision: str, threads: int | None
 ) -> "SyncTranslationPipeline":
+    _import_libraries()
     use_threads(threads)
     return load_pipeline(model, device=device, precision=precision)
 
@@ -69,8 +80,20 @@ def open_pipeline(
 def open_translator(
     model: str | None, device: str | None, precision: str, threads: int | None, **search: Any
 ) -> "Translator":
+    _import_libraries()
     use_threads(threads)
     return load_translator(model, device=device, precision=precision, **search)
+
+
+def _import_libraries() -> None:
+    """Searching torch's and Transformers' objects for garbage would take a third of a short run."""
+    if "transformers" not in sys.modules:
+        gc.disable()
+        try:
+            import_module("transformers")
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 def use_threads(threads: int | None) -> None:

@@ -1,12 +1,10 @@
 """Checking what a caller hands to the pipeline."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import zip_longest
 from os import PathLike
 from typing import Any
-
-from torch.utils.data import Dataset
 
 from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.model.errors import SyncMTError
@@ -19,16 +17,17 @@ MAX_CHARACTERS = 1_000_000
 
 def is_stream(inputs: Any) -> bool:
     """Whether `inputs` is a generator or a dataset, which may be too large to hold."""
-    return isinstance(inputs, Iterator | Dataset) or hasattr(inputs, "column_names")
+    return not isinstance(inputs, Collection) or hasattr(inputs, "column_names")
 
 
 def read_texts(inputs: Any) -> Iterator[str]:
     """One text, or any iterable of texts or of a dataset's rows."""
     if isinstance(inputs, str):
         inputs = [inputs]
-    if isinstance(inputs, bytes | bytearray | Mapping) or not isinstance(inputs, Iterable | Dataset):
+    iterable = isinstance(inputs, Iterable) or hasattr(inputs, "__getitem__")  # As a torch dataset is.
+    if isinstance(inputs, bytes | bytearray | Mapping) or not iterable:
         raise SyncMTError(f"Expected a text or a list of texts, not {type(inputs).__name__}.")
-    return (_checked(_cell(item), f"Text {number}") for number, item in enumerate(inputs, 1))  # type: ignore[arg-type]
+    return (_checked(_cell(item), f"Text {number}") for number, item in enumerate(inputs, 1))
 
 
 def _cell(row: Any) -> Any:
