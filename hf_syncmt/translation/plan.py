@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hf_syncmt.languages import matching_languages, resolve_language, spelling_of
+from hf_syncmt.memory import Memory
 from hf_syncmt.text.entities import read_entities
 from hf_syncmt.text.glossary import Glossary
 from hf_syncmt.text.masking import Span
@@ -25,6 +26,7 @@ class Sentence(NamedTuple):
     targets: tuple[str, ...]  # As the caller spelt them.
     guides: Guides
     glossary: Glossary | None
+    memory: Memory | None
 
 
 class TextPlan:
@@ -45,7 +47,14 @@ class TextPlan:
         self.reading = read_entities(request.text)
         self.spans = find_sentences(self.reading.passage, source) if self.codes else []
         self.sentences = [
-            Sentence(self.reading.passage.part(*span), source, tuple(self.codes), guides, request.glossary)
+            Sentence(
+                self.reading.passage.part(*span),
+                source,
+                tuple(self.codes),
+                guides,
+                request.glossary,
+                request.memory,
+            )
             for span, guides in zip(self.spans, self._guides(self.spans), strict=True)
         ]
 

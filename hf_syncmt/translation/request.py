@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from hf_syncmt.memory import Match, Memory
 from hf_syncmt.text.glossary import Glossary
 from hf_syncmt.text.syntax import Syntax
 
@@ -25,6 +26,7 @@ class Request:
     context: str = ""
     """What tells it from an equal text with another meaning, such as a `msgctxt`."""
     syntax: Syntax = field(default_factory=Syntax)
+    memory: Memory | None = None
 
 
 class WarningCode(StrEnum):
@@ -32,6 +34,7 @@ class WarningCode(StrEnum):
 
     LENGTH_LIMIT = "length-limit"
     LOW_CONFIDENCE = "low-confidence"
+    MEMORY_CONFLICT = "memory-conflict"
     MISSED_TERM = "missed-term"
     NEGATION_MISSING = "negation-missing"
     NOT_TRANSLATED = "not-translated"
@@ -57,3 +60,5 @@ class Result:
 
     text: str
     warnings: tuple[TranslationWarning, ...] = ()
+    match: Match | None = None
+    """The entry of the memory that was reused or guided the search. None for a plain translation."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hf_syncmt.languages import script_of
+from hf_syncmt.memory.datastore import Datastore, Example
 from hf_syncmt.model.batching import SourceRow, search_in_batches
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.pieces import Source
@@ -23,6 +24,7 @@ class Query(NamedTuple):
     language: str
     targets: tuple[str, ...]
     guides: Guides
+    examples: tuple[Example, ...] = ()  # The memory's near matches, in any of the targets.
 
 
 class Decoded(NamedTuple):
@@ -40,6 +42,7 @@ class Searcher:
         self.engine, self.tokenizer = engine, tokenizer
         config = engine.config
         self.table = TokenTable(tokenizer, config.target_vocab_size)
+        self.datastore = Datastore(engine)
         self.longest_tag = max(len(config.tag(code)) for code in config.languages)
         self.max_length = min(config.max_sentence_length, config.max_position_embeddings - self.longest_tag)
 
@@ -81,7 +84,11 @@ class Searcher:
 
     def _hooks(self, batch: list[Query], codes: list[str]) -> dict[str, Any]:
         """The arguments of `generate` that steer one batch, whose `tgt_lang` is `codes`."""
-        return {"constraint": Constraint(self.table, [query.source for query in batch], self.engine.device)}
+        memory = self.datastore.rules([query.examples for query in batch], codes)
+        return {
+            "constraint": Constraint(self.table, [query.source for query in batch], self.engine.device),
+            "rules": [memory] if memory else [],
+        }
 
     def _limit(self, query: Query, source_length: int, options: dict[str, Any]) -> int:
         """The most new tokens for a sentence. Whatever the caller sets, there is room for its masks."""

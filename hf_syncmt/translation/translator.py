@@ -1,13 +1,17 @@
 """The one way from requests to the search and back."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from hf_syncmt.languages import resolve_language
+from hf_syncmt.memory.index import MemoryIndex
 from hf_syncmt.text.pieces import Piece, PieceCutter
 from hf_syncmt.text.sentences import Passage
 from hf_syncmt.translation.checks import restore, revise
+from hf_syncmt.translation.exact_matches import exact_matches
+from hf_syncmt.translation.near_matches import NearMatches, NearMatchFinder, closest_match
 from hf_syncmt.translation.plan import Sentence, TextPlan, join_results
 from hf_syncmt.translation.request import Request, Result
 from hf_syncmt.translation.search import Query, Searcher
@@ -27,6 +31,9 @@ class Translator:
         self.searcher = searcher = Searcher(engine, tokenizer)
         self.default_source = self.config.default_source
         self.cutter = cache(lambda source: PieceCutter(searcher.table, source, searcher.max_length))
+        self.finder = cache(
+            lambda source: NearMatchFinder(searcher, self.cutter(source), source, self.target_code)
+        )
 
     def source_code(self, language: str | None) -> str:
         """The model's code for a language that it reads, or its default source. Raises `SyncMTError`."""
@@ -36,64 +43,104 @@ class Translator:
         """The model's code for a language that it writes. Raises `SyncMTError`."""
         return resolve_language(language, self.config.codes)
 
+    def indexes(self, request: Request) -> list[MemoryIndex]:
+        """The request's memory, indexed for its source language."""
+        return request.memory.indexes(request.source or self.default_source) if request.memory else []
+
     def translate(self, requests: Iterable[Request], **options: Any) -> list[dict[str, Result]]:
         """Translate requests in shared batches. None of them steers another's translation.
 
         Args:
-            requests: Each has its own languages, given translations and glossary.
+            requests: Each has its own languages, given translations, glossary and memory.
             options: Override the defaults for this call.
 
         Returns:
             For each request, a result for each of its targets, spelt and ordered as they were asked for.
         """
         options = self.options | options
-        plans = [TextPlan(request, self.source_code(request.source), self.config) for request in requests]
-        sentences = (sentence for plan in plans for sentence in plan.sentences)
-        results = self._search({s: dict.fromkeys(s.targets, s.passage) for s in sentences}, options)
+        requests = list(requests)
+        reused = exact_matches(self, requests)
+        plans = [self._plan(request, own) for request, own in zip(requests, reused, strict=True)]
+        sentences = {sentence: plan.request for plan in plans for sentence in plan.sentences}
+        near = {s: self.finder(s.source).find(s, self.indexes(request)) for s, request in sentences.items()}
+        results = self._search({s: dict.fromkeys(s.targets, s.passage) for s in sentences}, near, options)
         revisions = {
             sentence: {t: revision for t, first in own.items() if (revision := revise(sentence, t, first))}
             for sentence, own in results.items()
         }
         again = {s: {t: each.passage for t, each in own.items()} for s, own in revisions.items() if own}
-        for sentence, own in self._search(again, options).items():
+        for sentence, own in self._search(again, near, options).items():
             results[sentence] |= {t: revisions[sentence][t].settle(second) for t, second in own.items()}
-        return [plan.assemble(results) for plan in plans]
+        wholes = [plan.assemble(results) for plan in plans]
+        for plan, whole, own in zip(plans, wholes, reused, strict=True):
+            for target in whole if plan.request.memory else ():
+                match = closest_match(
+                    plan.request.text, (m for s in plan.sentences for m in near[s].get(target, ()))
+                )
+                whole[target] = own.get(target) or replace(whole[target], match=match)
+        return wholes
+
+    def _plan(self, request: Request, reused: dict[str, Result]) -> TextPlan:
+        if reused:
+            request = replace(
+                request, given={**request.given, **{code: own.text for code, own in reused.items()}}
+            )
+        return TextPlan(request, self.source_code(request.source), self.config)
 
     def _search(
-        self, versions: dict[Sentence, dict[str, Passage]], options: dict[str, Any]
+        self,
+        versions: dict[Sentence, dict[str, Passage]],
+        near: dict[Sentence, NearMatches],
+        options: dict[str, Any],
     ) -> dict[Sentence, dict[str, Result]]:
-        """Translate each target's own version of each sentence."""
-        rows = {sentence: self._queries(sentence, own) for sentence, own in versions.items()}
+        """Translate each target's own version of each sentence.
+
+        A near match that dragged a translation into its own is removed from `near`, and the search repeated.
+        """
+        rows = {sentence: self._queries(sentence, own, near[sentence]) for sentence, own in versions.items()}
         queries = (query for own in rows.values() for pieces in own.values() for _, query in pieces)
         outputs = self.searcher.search(queries, options)
         results: dict[Sentence, dict[str, Result]] = {sentence: {} for sentence in versions}
+        again: dict[Sentence, dict[str, Passage]] = {}
         for sentence, own in rows.items():
             for target, pieces in own.items():
                 code = self.target_code(target)
                 parts = [restore(piece, outputs[query][code]) for piece, query in pieces]
                 spans = [piece.span for piece, _ in pieces]
-                results[sentence][target] = join_results(
-                    versions[sentence][target].text, spans, parts, target
-                )
+                version, matches = versions[sentence][target], near[sentence].get(target, [])
+                results[sentence][target] = result = join_results(version.text, spans, parts, target)
+                kept = [match for match in matches if not match.dragged(sentence.passage.text, result.text)]
+                if len(kept) < len(matches):
+                    near[sentence][target] = kept
+                    again.setdefault(sentence, {})[target] = version
+        for sentence, second in self._search(again, near, options).items() if again else ():
+            results[sentence] |= second
         return results
 
     def _queries(
-        self, sentence: Sentence, versions: dict[str, Passage]
+        self, sentence: Sentence, versions: dict[str, Passage], near: NearMatches
     ) -> dict[str, list[tuple[Piece, Query]]]:
         """Each target's pieces and their queries. Targets that read the same masked text share a search."""
         cutter = self.cutter(sentence.source)
         cuts = {version: cutter.cut(version) for version in set(versions.values())}
         groups: dict[tuple[Any, ...], list[str]] = {}
+        # pt_BR and pt_PT may be one language to the model, and yet have their own near matches.
+        variants: dict[str, dict[tuple[Any, ...], int]] = {}
         for target, version in versions.items():
-            groups.setdefault(tuple(piece.source for piece in cuts[version]), []).append(target)
+            seen = variants.setdefault(self.target_code(target), {})
+            variant = seen.setdefault(tuple(match.example for match in near.get(target, ())), len(seen))
+            groups.setdefault((variant, *(piece.source for piece in cuts[version])), []).append(target)
         rows = {}
-        for sources, targets in groups.items():
+        for (_, *sources), targets in groups.items():
             codes = tuple(dict.fromkeys(map(self.target_code, targets)))
             pieces = cuts[versions[targets[0]]]
             # Nothing says where a given translation would have to be cut.
             given = sentence.guides if len(pieces) == 1 else ()
             masked = ((code, cutter.mask_given(text, pieces[0])) for code, text in given)
             guides = tuple((code, text) for code, text in masked if text)
-            queries = [Query(source, sentence.source, codes, guides) for source in sources]
+            examples = tuple(
+                dict.fromkeys(match.example for target in targets for match in near.get(target, ()))
+            )
+            queries = [Query(source, sentence.source, codes, guides, examples) for source in sources]
             rows |= {target: list(zip(cuts[versions[target]], queries, strict=True)) for target in targets}
         return rows

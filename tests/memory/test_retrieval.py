@@ -1,0 +1,65 @@
+import pytest
+
+from hf_syncmt.memory import Memory, MemoryEntry
+from hf_syncmt.memory.retrieval import near_matches, same_words
+from hf_syncmt.model.errors import SyncMTError
+
+
+def sources(memory, text, *targets):
+    found = near_matches(memory.indexes("en"), text, targets)
+    return [[group[0].source for group in found[target]] for target in targets]
+
+
+def german(*texts):
+    return [{"en": text, "de": text.upper()} for text in texts]
+
+
+def test_the_matches_cover_different_words_rather_than_repeat_the_closest():
+    tracks = [f"Delete the selected track {word}" for word in ("now", "here", "again", "too", "first")]
+    (found,) = sources(Memory(german(*tracks, "Playlist", "Quit")), "Delete the selected playlist", "de")
+    assert found[:2] == [tracks[0], "Playlist"]
+    assert "Quit" not in found
+
+
+def test_each_language_gets_rows_that_it_has_from_every_part_of_the_memory():
+    french = Memory([MemoryEntry("Open a file", "fr-FR", "Ouvrir un fichier")])
+    memory = Memory(german("Open the file"), french)
+    assert sources(memory, "Open this file", "de", "fr", "ja") == [["Open the file"], ["Open a file"], []]
+
+
+def test_a_long_row_is_found_among_many_shorter_ones_with_its_words():
+    words = ["save", "every", "open", "file", "before", "closing"]
+    noise = [f"{word} x{number}" for word in words for number in range(150)]
+    assert sources(Memory(german(*noise, " ".join(words))), " ".join(words[:-1]), "de")[0][0] == " ".join(
+        words
+    )
+
+
+def test_unspaced_sources_are_found_by_their_characters():
+    indexes = Memory([{"zh": "打开文件", "de": "a"}, {"zh": "关闭窗口", "de": "b"}]).indexes("zh")
+    assert [group[0].source for group in near_matches(indexes, "打开这个文件", ("de",))["de"]] == ["打开文件"]
+
+
+def test_one_region_never_serves_another():
+    indexes = Memory([{"en": "File", "pt_PT": "Ficheiro"}]).indexes("en")
+    assert list(same_words(indexes, "File", ["pt_BR", "pt"])) == ["pt"]
+
+
+@pytest.mark.parametrize("text", ["", "%s", "???"])
+def test_a_text_without_words_has_no_near_match(text):
+    assert sources(Memory(german("Open %s", "%d")), text, "de") == [[]]
+
+
+def test_rows_can_be_left_out():
+    memory = Memory(german("Open file", "Open file…"))
+    assert sources(memory.without([" Open  file"], "en"), "Open file", "de") == [["Open file…"]]
+    assert memory.without(["Open file", "Open file…"], "en").indexes("en") == []
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [(5, "not int"), ({"en": "a"}, "not dict"), ([5], "not 5"), ([{"de": "a", "fr": "b"}], "a text in en")],
+)
+def test_what_is_no_memory_is_refused(source, message):
+    with pytest.raises(SyncMTError, match=message):
+        Memory(source).indexes("en")
