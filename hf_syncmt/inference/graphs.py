@@ -92,6 +92,7 @@ class Graphs:
         running: Beams,
         finished: Beams,
         following: Continuations,
+        live: Packing,
         length: Tensor,
         limits: Tensor,
         ranking: Ranking,
@@ -100,7 +101,13 @@ class Graphs:
 
         def function(*flat: Tensor) -> tuple[Beams, Beams]:
             return advance(
-                Beams(*flat[:3]), Beams(*flat[3:6]), Continuations(*flat[6:9]), flat[9], flat[10], ranking
+                Beams(*flat[:3]),
+                Beams(*flat[3:6]),
+                Continuations(*flat[6:9]),
+                live,
+                flat[9],
+                flat[10],
+                ranking,
             )
 
         inputs = [*running, *finished, *following, length, limits]

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from .packing import Packing
+
 
 class Beams(NamedTuple):
     """Hypotheses, best first. An empty place scores minus infinity."""
@@ -51,7 +53,7 @@ class Beams(NamedTuple):
 
 
 class Continuations(NamedTuple):
-    """What the running hypotheses might write next. Each tensor is [batch, beam, language, candidate]."""
+    """What the running hypotheses might write next. Each tensor is [hypothesis, candidate]."""
 
     tokens: Tensor
     log_probs: Tensor
@@ -70,6 +72,7 @@ def advance(
     running: Beams,
     finished: Beams,
     following: Continuations,
+    live: Packing,
     length: Tensor,
     limits: Tensor,
     ranking: Ranking,
@@ -77,10 +80,12 @@ def advance(
     """The running and the finished hypotheses after one more token. Nothing here reads a tensor's value.
 
     Args:
+        live: The running hypotheses that `following` has rows for.
         length: [1]: the number of new tokens, this one included. The beams must have room for it.
         limits: [batch]: the most new tokens.
     """
     beams, limits = running.scores.shape[1], limits[:, None, None]
+    following = Continuations(*map(live.unpack, following))
 
     def by_language(grid: Tensor) -> Tensor:
         """[batch, beam, language, candidate] to [batch, beam * candidate, language]."""
@@ -113,7 +118,7 @@ def advance(
     return running.rescored(running.scores, goes_on), finished
 
 
-Advance = Callable[[Beams, Beams, Continuations, Tensor, Tensor, Ranking], tuple[Beams, Beams]]
+Advance = Callable[[Beams, Beams, Continuations, Packing, Tensor, Tensor, Ranking], tuple[Beams, Beams]]
 
 
 def _best(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

@@ -146,12 +146,7 @@ class SynchronousSearch:
         states = self.decoder.step(so_far[..., -1], own, partners, live)
         following = self._continuations(live.pack(so_far), live.pack(self.places), states)
         self.running, self.finished = self.tuning.advance(
-            self.running,
-            self.finished,
-            Continuations(*map(live.unpack, following)),
-            self.lengths[written + 1],
-            self.limits,
-            self.ranking,
+            self.running, self.finished, following, live, self.lengths[written + 1], self.limits, self.ranking
         )
 
     def _partner_paths(self, paths: Tensor, live: Tensor) -> Tensor:
@@ -162,8 +157,8 @@ class SynchronousSearch:
         final = final.masked_fill(self.finished.scores[:, :1, :, None].isinf(), -1)
         return torch.where(live[:, :1, :, None], paths, final)
 
-    def _continuations(self, so_far: Tensor, places: Tensor, states: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The fields of `Continuations` as [hypothesis, candidate]. `so_far` starts with the tag."""
+    def _continuations(self, so_far: Tensor, places: Tensor, states: Tensor) -> Continuations:
+        """`so_far` is [hypothesis, time], from the tag on."""
         sentence, column, language, limit = places.unbind(dim=1)
         written = so_far.shape[1] - 1
         text = so_far[:, self.shortest_tag :]
@@ -186,7 +181,7 @@ class SynchronousSearch:
         if self.hooks.stop:
             longer = torch.cat([so_far.repeat_interleave(tokens.shape[1], 0), tokens.reshape(-1, 1)], dim=1)
             ends |= self.hooks.stop(longer.clamp(min=0)).view_as(ends)
-        return tokens, log_probs, ends
+        return Continuations(tokens, log_probs, ends)
 
     def _candidates(self, hypotheses: Hypotheses, written: int) -> tuple[Tensor, Tensor]:
         """Each hypothesis's likeliest next tokens and those of the hooks, with their log-probabilities."""

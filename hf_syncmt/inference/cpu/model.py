@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from hf_syncmt.inference.base import InferenceModel
+from hf_syncmt.inference.cpu.beams import advance_in_place
 from hf_syncmt.inference.cpu.cache import SlotDecoder
 from hf_syncmt.inference.cpu.linear import KernelLinear
 from hf_syncmt.inference.cpu.screening import fit_screen
@@ -42,10 +43,11 @@ class KernelModel(InferenceModel):
         self.output: KernelLinear | ScreenedOutput
         if isinstance(self.output_table, ByteTable):
             self.output = ScreenedOutput(self.output_table, bias)
-            self.tuning = Tuning(best_tokens=self.output.best_tokens, margin=margin)
+            self.tuning = Tuning(advance_in_place, self.output.best_tokens, margin)
             fit_screen(self, self.output)
         else:
             self.output = KernelLinear(torch.from_numpy(self.output_table.rows), bias, int8=False)
+            self.tuning = Tuning(advance_in_place, margin=margin)
 
     def logits(self, hidden: Tensor) -> Tensor:
         with self.lock:

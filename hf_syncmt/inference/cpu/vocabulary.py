@@ -9,6 +9,7 @@ from numba import prange
 from numpy import ndarray
 from torch import Tensor, nn
 
+from hf_syncmt.inference.cpu.beams import insert
 from hf_syncmt.inference.cpu.compiling import kernel, thread_count
 from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
 from hf_syncmt.inference.cpu.simd import dot, exp, maximum
@@ -206,7 +207,8 @@ def _choose_share(
         for n in range(tokens.shape[1]):
             tokens[row, n], log_probs[row, n] = -1, -np.inf
         for n in range(count):
-            _insert(tokens[row], log_probs[row], best, listed[n], logits[listed[n]] - normaliser)
+            if logits[listed[n]] - normaliser > log_probs[row, best - 1]:
+                insert(tokens[row, :best], log_probs[row, :best], listed[n], logits[listed[n]] - normaliser)
         for n in range(best):
             if tokens[row, n] >= 0:
                 logits[tokens[row, n]] = -np.inf
@@ -264,15 +266,3 @@ def _log_sum_exp(logits: ndarray) -> np.float32:
     for n in range(len(logits)):
         total += exp(logits[n] - highest)
     return highest + np.float32(math.log(total))
-
-
-@kernel(inner=True)
-def _insert(tokens: ndarray, scores: ndarray, size: int, token: int, score: float) -> None:
-    """Keep the `size` highest scores in order."""
-    place = size
-    while place > 0 and score > scores[place - 1]:
-        place -= 1
-        if place + 1 < size:
-            tokens[place + 1], scores[place + 1] = tokens[place], scores[place]
-    if place < size:
-        tokens[place], scores[place] = token, score
