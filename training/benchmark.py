@@ -1,15 +1,17 @@
 """Measure hf-syncmt beside Transformers and CTranslate2, and print the tables of docs/performance.md.
 
-Install the peers with `pip install ".[benchmark]"`, and run nothing else on the machine meanwhile.
+python training/benchmark.py text --data TEST_SET
+
+`pip install ".[benchmark]"` adds CTranslate2, which is left out otherwise. Run nothing else meanwhile.
 """
 
 import argparse
 
-from benchmarks import corpus, decoding, precision, streaming, trained, updates
+from benchmarks import corpus, decoding, precision, streaming, text, updates
 
 PARTS = {
+    "text": text,
     "decoding": decoding,
-    "trained": trained,
     "precision": precision,
     "streaming": streaming,
     "training": updates,

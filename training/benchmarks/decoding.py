@@ -1,146 +1,141 @@
-"""Decoding speed and memory at forced lengths, and how the time grows with the number of targets.
-
-Each setting runs in a process of its own, so that it has its own peak memory and its own threads.
-"""
+"""The engine alone: load time, speed and memory at forced lengths, with random weights."""
 
 import argparse
+import gc
 import re
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
-from matplotlib.figure import Figure
+from torch import Tensor
+from transformers import M2M100Config, M2M100ForConditionalGeneration
 
-from benchmarks import engines
-from benchmarks.engines import GROUP, LENGTH, Engine
+from benchmarks.measuring import apart, process_memory
+from benchmarks.peer import Peer, PeerSetting, peer_settings, save_for_peer
+from hf_syncmt import SyncMTConfig, SyncMTForConditionalGeneration
 from hf_syncmt.inference.hardware import has_fast_bf16
 
-TARGET_COUNTS = (1, 3, 6, 12, 24)
-# A case's best time counts. It is repeated until it has taken SHORT seconds, and twice unless it is LONG.
-SHORT, LONG = 4.0, 20.0
+LENGTH, BEAMS = 24, 4
+FIRST_TAG, FIRST_WORD = 4, 100
+SEARCH = {"num_beams": BEAMS, "min_new_tokens": LENGTH, "max_new_tokens": LENGTH}
+STACK_SIZES = {"layers": 12, "ffn_dim": 4096, "attention_heads": 16}
+M2M100 = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in STACK_SIZES.items()}
+M2M100 |= {"d_model": 1024, "vocab_size": 128112}
+# The shape, the number of targets, and the fusions to time.
+SIZES = {"iwslt": ({}, 6, ("attention", "gated")), "m2m100": (M2M100, 10, ("none",))}
+ENOUGH_SECONDS = 3.0  # A case is repeated for this long, and its best time counts.
 
-Case = tuple[int, int]  # Sentences and targets.
+Engine = Callable[[Tensor], object]  # Translates sources, [batch, source], into every language.
+
+
+class Measured(NamedTuple):
+    load_seconds: float
+    speeds: list[float]  # Output tokens a second, for each batch size.
+    memory: int  # The peak while translating, beyond what the process had before loading.
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--size", choices=SIZES, default="iwslt")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--sentences", type=int, default=16, help="the larger batch; try 64 on a GPU")
-    parser.add_argument("--only", default="", help="a pattern that the settings' names must contain")
-    parser.add_argument("--plot", type=Path, help="also time each system's best setting at 1 to 24 targets")
+    parser.add_argument("--only", default="", help="a pattern that the systems' names must contain")
 
 
-def settings(folder: Path, device: str) -> dict[str, Callable[[], Engine]]:
-    found: dict[str, Any] = {"hf-syncmt, default": partial(engines.Ours, folder, device)}
-    found["hf-syncmt, default, gated fusion"] = partial(engines.Ours, folder, device, "gated")
-    for precision in ("bf16", "int8", "fp32") if device == "cpu" else ():
-        if precision != "bf16" or has_fast_bf16(torch.device(device)):
-            found[f"hf-syncmt, {precision}"] = partial(engines.Ours, folder, device, precision=precision)
-    if device != "cpu":
-        found["hf-syncmt, CUDA graphs"] = partial(engines.Ours, folder, device, cuda_graphs=True)
-    for workers in sorted({1, torch.get_num_threads() if device == "cpu" else 1}):
-        for mkl in (False, True) if device == "cpu" else (False,):
-            name = f"CTranslate2, int8, {workers} worker{'s' * (workers > 1)}{', packed MKL' * mkl}"
-            found[name] = partial(engines.ctranslate2_engine, folder, device, workers, mkl)
-    dtype, label = (
-        (torch.bfloat16, "bf16") if has_fast_bf16(torch.device(device)) else (torch.float32, "fp32")
+def m2m100_like(config: SyncMTConfig, **settings: Any) -> Any:
+    sizes = {name: getattr(config, name) for name in (*M2M100, "dropout", "attention_dropout")}
+    return M2M100ForConditionalGeneration(
+        M2M100Config(**sizes, encoder_layerdrop=0.0, decoder_layerdrop=0.0, **settings)
     )
-    for batched in (False, True):
-        name = f"Transformers, {label}, {'batched' if batched else 'looped'}"
-        found[name] = partial(engines.transformers_engine, folder, device, dtype, batched)
-    return found
 
 
-def memory(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
+def save_models(configs: list[SyncMTConfig], folder: Path, for_peer: bool) -> None:
+    torch.manual_seed(0)
+    for config in configs:
+        model = SyncMTForConditionalGeneration(config)
+        model.save_pretrained(folder / config.fusion)
+    if for_peer:
+        save_for_peer(model, folder / "peer")
 
 
-def measure(build: Callable[[], Engine], cases: list[Case], device: str) -> dict[str, Any]:
-    before = memory("VmRSS")
-    engine = build()
-    seconds, floors = {}, {}
-    for sentences, targets in cases:
-        sources = torch.randint(engines.FIRST_WORD, 32000, (sentences, LENGTH), device=device)
+def open_ours(folder: Path, device: str) -> Engine:
+    model = SyncMTForConditionalGeneration.from_pretrained(folder).for_inference(device=device)
+
+    def translate(sources: Tensor) -> object:
+        size = model.batch_size(LENGTH, len(model.config.languages), BEAMS)
+        # With an n-best list, no hypothesis is dropped.
+        return [model.generate(batch, num_return_sequences=BEAMS, **SEARCH) for batch in sources.split(size)]
+
+    return translate
+
+
+def open_peer(folder: Path, config: SyncMTConfig, device: str, setting: PeerSetting) -> Engine:
+    peer = Peer(folder, config, device, setting)
+    lengths = {"min_decoding_length": LENGTH, "max_decoding_length": LENGTH}
+    return lambda sources: peer(sources.tolist(), config.codes, BEAMS, **lengths)
+
+
+def open_transformers(config: SyncMTConfig, device: str) -> Engine:
+    """All languages in one batch. Their tags are in the source, which spares a decoding step."""
+    model = m2m100_like(config).to(
+        device, torch.bfloat16 if has_fast_bf16(torch.device(device)) else torch.float32
+    )
+    torch.backends.cuda.enable_cudnn_sdp(
+        False
+    )  # It is the slower attention here, for Transformers as for us.
+    return lambda sources: model.eval().generate(sources.repeat(len(config.languages), 1), **SEARCH)
+
+
+def measure(
+    open_engine: Callable[[], Engine], config: SyncMTConfig, batches: list[int], device: str
+) -> Measured:
+    before, start = process_memory("VmRSS"), time.perf_counter()
+    engine = open_engine()
+    load_seconds, speeds = time.perf_counter() - start, []
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    for sentences in batches:
+        sources = torch.randint(FIRST_WORD, config.vocab_size, (sentences, LENGTH), device=device)
         times: list[float] = []
-        while sum(times) < (LONG if len(times) < 2 else SHORT):
+        while sum(times) < ENOUGH_SECONDS:
             start = time.perf_counter()
-            engine(sources, targets)
+            engine(sources)
             if device != "cpu":
                 torch.accelerator.synchronize()
             times.append(time.perf_counter() - start)
-        seconds[sentences, targets] = min(times)
-        if isinstance(engine, engines.Ours):
-            floors[sentences, targets] = engine.floor(sources, targets)
-    return {"seconds": seconds, "floors": floors, "memory": memory("VmHWM") - before}
-
-
-def measure_apart(*arguments: Any) -> dict[str, Any]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, *arguments).result()
+        speeds.append(sentences * len(config.languages) * LENGTH / min(times))
+    return Measured(load_seconds, speeds, process_memory("VmHWM") - before)
 
 
 def run(options: argparse.Namespace) -> None:
-    cases = [(1, GROUP), (options.sentences, GROUP)]
+    shape, targets, fusions = SIZES[options.size]
+    languages = {f"l{n}": FIRST_TAG + n for n in range(targets)}
+    configs = [SyncMTConfig(languages=languages, fusion=fusion, **shape) for fusion in fusions]
+    device, settings = options.device, peer_settings(options.device)
     with tempfile.TemporaryDirectory() as scratch:
-        engines.save_models(Path(scratch))
-        builds = {
-            n: b for n, b in settings(Path(scratch), options.device).items() if re.search(options.only, n)
+        folder = Path(scratch)
+        apart(save_models, configs, folder, bool(settings))
+        systems = {
+            f"hf-syncmt, fusion {fusion}": partial(open_ours, folder / fusion, device) for fusion in fusions
         }
+        systems |= {
+            f"CTranslate2, {s}": partial(open_peer, folder / "peer", configs[0], device, s) for s in settings
+        }
+        systems["Transformers"] = partial(open_transformers, configs[0], device)
         print(
-            f"| Setting | 1 sentence | {options.sentences} sentences | Peak host memory |\n|---|--:|--:|--:|"
+            f"| Tokens a second | 1 sentence | {options.sentences} sentences | Loading | Peak host memory |"
         )
-        results = {}
-        for name, build in builds.items():
-            result = results[name] = measure_apart(build, cases, options.device)
-            speeds = [f"{n * targets * LENGTH / result['seconds'][n, targets]:,.0f}" for n, targets in cases]
-            print(f"| {name} | {' | '.join(speeds)} | {result['memory'] / 1e6:,.0f} MB |", flush=True)
-        ours = next(iter(results))
-        for case in cases:
-            best = best_settings(results, case) | {"hf-syncmt": ours}
-            seconds = results[ours]["seconds"][case]
-            ratios = [
-                f"{results[name]['seconds'][case] / seconds:.2f}x {peer}"
-                for peer, name in best.items()
-                if name != ours
-            ]
-            if floor := results[ours]["floors"].get(case):
-                ratios.append(f"{seconds / floor:.2f}x the time of its matrix products")
-            print(f"{case[0]} sentences: {', '.join(ratios)}")
-        if options.plot:
-            scaling = [(options.sentences, targets) for targets in TARGET_COUNTS]
-            plot(
-                {
-                    peer: measure_apart(builds[name], scaling, options.device)["seconds"]
-                    for peer, name in best.items()
-                },
-                options.plot,
-            )
-
-
-def best_settings(results: dict[str, dict[str, Any]], case: Case) -> dict[str, str]:
-    slowest_first = sorted(results, key=lambda name: -results[name]["seconds"][case])
-    return {name.partition(",")[0]: name for name in slowest_first}
-
-
-def plot(curves: dict[str, dict[Case, float]], path: Path) -> None:
-    figure = Figure(figsize=(6, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for system, seconds in curves.items():
-        print(
-            system, ", ".join(f"{targets} targets {value:.2f} s" for (_, targets), value in seconds.items())
-        )
-        axes.plot(TARGET_COUNTS, list(seconds.values()), marker="o", label=system)
-    axes.set(
-        xlabel="Target languages",
-        ylabel=f"Seconds for {next(iter(seconds))[0]} sentences",
-        xticks=TARGET_COUNTS,
-        ylim=0,
-    )
-    axes.legend(frameon=False)
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(path, dpi=110)
+        print("|---|--:|--:|--:|--:|")
+        for name, open_engine in systems.items():
+            if re.search(options.only, name):
+                load, speeds, memory = apart(measure, open_engine, configs[0], [1, options.sentences], device)
+                cells = [
+                    name,
+                    *(f"{speed:,.0f}" for speed in speeds),
+                    f"{load:.1f} s",
+                    f"{memory / 1e6:,.0f} MB",
+                ]
+                print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,4 +1,4 @@
-"""What each precision costs in BLEU on a trained model, through the whole pipeline."""
+"""What each precision, with its approximations, costs in quality through the whole pipeline."""
 
 import argparse
 import time
@@ -10,18 +10,19 @@ from hf_syncmt.corpus.loading import load_test_set
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="by default, the starter")
     parser.add_argument("--data", required=True)
-    parser.add_argument("--precisions", nargs="+", default=["fp32", "int8", "mixed"])
+    parser.add_argument("--device")
+    parser.add_argument("--precisions", nargs="+", default=["fp32", "auto"])
 
 
 def run(options: argparse.Namespace) -> None:
     (rows,) = load_test_set(options.data).splits.values()
-    print("| Precision | Mean BLEU | Seconds, with scoring |\n|---|--:|--:|")
+    print("| Precision | Mean BLEU | Mean chrF | Seconds, with scoring |\n|---|--:|--:|--:|")
     for precision in options.precisions:
-        pipeline = load_pipeline(options.model, precision=precision)
+        pipeline = load_pipeline(options.model, device=options.device, precision=precision)
         start = time.perf_counter()
         mean = evaluate_pipeline(pipeline, rows).mean
         assert mean is not None
+        seconds = time.perf_counter() - start
         print(
-            f"| {pipeline.engine.precision} | {mean.bleu:.2f} | {time.perf_counter() - start:.1f} |",
-            flush=True,
+            f"| {pipeline.engine.precision} | {mean.bleu:.2f} | {mean.chrf:.2f} | {seconds:.1f} |", flush=True
         )

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
-from benchmarks.engines import m2m100_like
+from benchmarks.decoding import m2m100_like
 from hf_syncmt import SyncMTConfig, SyncMTTrainer, SyncMTTrainingArguments, load_corpus, new_model
 from hf_syncmt.model.network import IGNORED
 from hf_syncmt.train.batches import Batches
