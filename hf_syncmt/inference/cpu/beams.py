@@ -52,7 +52,7 @@ def _advance(
     patient: bool,
     margin: float,
 ) -> None:
-    """`rows`, [batch, beam, language], has each live hypothesis's row in `next_tokens`, `log_probs` and `ends`."""
+    """`rows`, [batch, beam, language], has each live hypothesis's row among the continuations."""
     batch, beams, languages = scores.shape
     width, divisor = log_probs.shape[1], np.float32(length**penalty)
     picks, totals = np.empty(2 * beams, np.int64), np.empty(2 * beams, np.float32)
