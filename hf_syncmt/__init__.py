@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hf_syncmt.documents import translate_file
     from hf_syncmt.evaluation.scoring import evaluate_pipeline
     from hf_syncmt.loading import STARTER, load_model, load_pipeline, load_translator
+    from hf_syncmt.memory import Memory, MemoryEntry
     from hf_syncmt.model.configuration import SyncMTConfig
     from hf_syncmt.model.errors import SyncMTError
     from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 
 _MODULES = {
+    "Memory": "memory",
+    "MemoryEntry": "memory",
     "Request": "translation.request",
     "STARTER": "loading",
     "SyncMTCollator": "batching.collator",

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from os import PathLike
 from typing import Any
 
@@ -71,6 +71,13 @@ def with_translations(requests: Iterable[Request], rows: Any, name: str) -> Iter
         yield replace(
             request, given={c: _checked(text, f"The translation in {c}") for c, text in texts.items()}
         )
+
+
+def with_contexts(requests: Iterable[Request], context: Any) -> Iterator[Request]:
+    """Each request with its context, from one for all of them or one for each."""
+    many = isinstance(context, Iterable) and not isinstance(context, str)
+    for request, own in _one_each(requests, context, "context") if many else zip(requests, repeat(context)):
+        yield request if own is None else replace(request, context=_checked(own, "A context"))
 
 
 def _one_each(requests: Iterable[Request], values: Iterable[Any], name: str) -> Iterator[tuple[Request, Any]]:

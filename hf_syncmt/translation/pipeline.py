@@ -1,11 +1,12 @@
 """The `sync-translation` pipeline: Transformers' calling convention on top of the `Translator`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Any
 
 from hf_syncmt.languages import matching_languages
+from hf_syncmt.memory import Memory, open_memory, provenance
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
@@ -15,6 +16,7 @@ from hf_syncmt.translation.arguments import (
     open_glossary,
     read_targets,
     read_texts,
+    with_contexts,
     with_translations,
 )
 from hf_syncmt.translation.request import Request, Result
@@ -22,7 +24,7 @@ from hf_syncmt.translation.scoring import score_translations
 from hf_syncmt.translation.translator import Translator
 
 # The arguments that go into requests. All others are search options.
-REQUEST_ARGUMENTS = {"src_lang", "tgt_lang", "given", "glossary"}
+REQUEST_ARGUMENTS = {"src_lang", "tgt_lang", "given", "glossary", "memory", "context"}
 # A stream is read in windows that double in size: the first answer comes soon, and later batches are full.
 FIRST_WINDOW, LARGEST_WINDOW = 8, 1024
 
@@ -56,20 +58,26 @@ class SyncTranslationPipeline(SentencePipeline):
 
         Args:
             inputs: A text, or a list, generator or dataset of texts.
-            options: `src_lang`, `tgt_lang`, `given`, `glossary`, and search options such as `num_beams`.
+            options: `src_lang`, `tgt_lang`, `given`, `glossary`, `memory`, `context`, `protect`, `keep`,
+                and search options such as `num_beams`.
 
         Returns:
             A list with `{"translation": {language: text}, "warnings": {language: [message]}}` for each text.
             For a generator or a dataset, an iterator of the same, which reads its input as it goes.
         """
+        # A default memory is opened once, so that its index serves every call.
+        self._forward_params["memory"] = open_memory(self._forward_params.get("memory"))
         options = self._forward_params | options
+        memory = options["memory"] = open_memory(options["memory"])
         requests = self._requests(
             inputs, **{name: options[name] for name in REQUEST_ARGUMENTS & set(options)}
         )
-        search, tgt_lang = _search_options(options), options.get("tgt_lang")
-        if is_stream(inputs):
-            return (_output(results, tgt_lang) for results in self._stream(requests, search))
-        return [_output(results, tgt_lang) for results in self.translator.translate(list(requests), **search)]
+        search, lazy = _search_options(options), is_stream(inputs)
+        found = (
+            self._stream(requests, search) if lazy else self.translator.translate(list(requests), **search)
+        )
+        outputs = (_output(results, options.get("tgt_lang"), memory is not None) for results in found)
+        return outputs if lazy else list(outputs)
 
     def score(self, texts: Any, translations: Any, src_lang: str | None = None) -> list[dict[str, float]]:
         """How likely the model finds existing translations.
@@ -87,7 +95,14 @@ class SyncTranslationPipeline(SentencePipeline):
         return score_translations(self.translator, with_translations(requests, translations, "translations"))
 
     def _requests(
-        self, inputs: Any, src_lang: Any = None, tgt_lang: Any = None, given: Any = None, glossary: Any = None
+        self,
+        inputs: Any,
+        src_lang: Any = None,
+        tgt_lang: Any = None,
+        given: Any = None,
+        glossary: Any = None,
+        memory: Memory | None = None,
+        context: Any = None,
     ) -> Iterator[Request]:
         """Checks at once all that is the same for every text."""
         translator, config = self.translator, self.model.config
@@ -100,7 +115,10 @@ class SyncTranslationPipeline(SentencePipeline):
         ):
             raise SyncMTError(f"The text is taken to be in {source} already; name its source language.")
         terms = open_glossary(glossary, src_lang or source)
-        requests = (Request(text, src_lang, targets, glossary=terms) for text in read_texts(inputs))
+        plain = (
+            Request(text, src_lang, targets, glossary=terms, memory=memory) for text in read_texts(inputs)
+        )
+        requests = with_contexts(plain, context)
         if given is not None and not (isinstance(given, dict) and not given):
             return with_translations(requests, given, "given")  # The model need not know a given language.
         for target in targets:
@@ -118,8 +136,10 @@ def _search_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if name not in REQUEST_ARGUMENTS}
 
 
-def _output(results: dict[str, Result], tgt_lang: str | Iterable[str] | None) -> dict[str, Any]:
+def _output(results: dict[str, Result], tgt_lang: Any, with_memory: bool) -> dict[str, Any]:
     texts = {target: result.text for target, result in results.items()}
-    return as_output(
-        texts, {target: list(map(str, each.warnings)) for target, each in results.items()}, tgt_lang
-    )
+    warnings = {target: list(map(str, result.warnings)) for target, result in results.items()}
+    output = as_output(texts, warnings, tgt_lang)
+    if with_memory:
+        output["memory"] = {target: provenance(result.match) for target, result in results.items()}
+    return output

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers
 from transformers import pipeline
 from transformers.pipelines.pt_utils import KeyDataset
 
+from hf_syncmt.memory import MemoryEntry
 from hf_syncmt.model.batching import search_in_batches
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.pipeline import SentencePipeline
@@ -209,6 +210,20 @@ def test_generators_and_datasets_are_translated_as_they_are_read(translate):
     assert next(endless) == "Open 8"
     with pytest.raises(SyncMTError, match="choose from de, fr, ja"):
         translate(endless, tgt_lang="ko")
+
+
+def test_a_memory_can_be_a_default_and_each_text_has_its_context(translate):
+    entries = (
+        MemoryEntry("Open", "de", text, context) for text, context in [("Öffnen", "menu"), ("Offen", "state")]
+    )
+    own = SyncTranslationPipeline(
+        translate.model, translate.tokenizer, "fp32", memory=entries, tgt_lang="de", **SHORT
+    )
+    results = own(["Open", "Open", "Print"], context=["state", "menu", None])
+    assert [result["translation_text"] for result in results[:2]] == ["Offen", "Öffnen"]
+    assert [result["memory"]["de"]["origin"] for result in results] == ["exact", "exact", "plain"]
+    assert own("Open", context="menu")[0] == results[1]
+    assert own("Open", memory=None) == translate("Open", tgt_lang="de", **SHORT)
 
 
 def test_a_score_is_the_mean_log_probability_of_the_masked_sentences(translate):
