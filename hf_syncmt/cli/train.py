@@ -25,6 +25,9 @@ def train(
     model: Annotated[
         str | None, typer.Option("--model", "--base", help="A model to start from, ours or a pretrained one.")
     ] = None,
+    lora: Annotated[
+        bool, typer.Option("--lora", help="Fine-tune with LoRA, which needs far less memory.")
+    ] = False,
     source: Annotated[str | None, typer.Option("--from", help="The source language.")] = None,
     targets: Annotated[str | None, typer.Option("--to", help="The target languages: de,fr.")] = None,
     columns: Annotated[
@@ -51,6 +54,7 @@ def train(
     use_threads(threads)
     options = {
         "base": model,
+        "lora": lora,
         "data.source": source,
         "data.targets": targets and targets.replace(",", " ").split(),
         "data.columns": columns and columns.split(","),

@@ -13,6 +13,10 @@ from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError, first_line
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 
+# Training may add a fusion or languages to the base. As config.json, this would make Transformers look for
+# the base's weights beside it.
+ADAPTED_CONFIG_NAME = "adapted_config.json"
+
 
 def import_peft() -> ModuleType:
     """Return the `peft` module, or say how to install it."""
@@ -38,8 +42,8 @@ def adapter_base(name: str) -> str | None:
 
 def merge_adapter(base: SyncMTForConditionalGeneration, name: str) -> SyncMTForConditionalGeneration:
     """Return `base` with the adapter `name` merged in, and with the settings saved beside the adapter."""
-    if model_file(name, "config.json"):  # Training may have added a fusion or languages.
-        base = base.extended(SyncMTConfig.from_pretrained(name, name_or_path=base.name_or_path))
+    if path := model_file(name, ADAPTED_CONFIG_NAME):
+        base = base.extended(SyncMTConfig.from_pretrained(path, name_or_path=base.name_or_path))
     if model_file(name, "generation_config.json"):
         base.generation_config = GenerationConfig.from_pretrained(name)
     peft = import_peft()

@@ -1,7 +1,9 @@
 """Transformers' training arguments, with those that synchronous training adds."""
 
 import os
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from transformers import Seq2SeqTrainingArguments
@@ -21,29 +23,40 @@ SHARES = (
 JOINT_WEIGHT = 0.7  # The synchronous task's weight in joint training, unless it is set.
 
 
+def _option(default: Any, meaning: str) -> Any:
+    return field(default=default, metadata={"help": meaning})
+
+
 @dataclass
 class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     """See docs/training.md for what each of the added arguments is for."""
 
-    batch_tokens: int = 4096  # Target tokens in a batch, on each device, over all languages.
-    max_sentence_tokens: int = 256  # Longer sentences are left out, never cut short.
-    sampling_temperature: float = 1.0  # 1 keeps the corpus's mix of directions; higher evens it out.
+    batch_tokens: int = _option(4096, "Target tokens in a batch, on each device, over all languages.")
+    max_sentence_tokens: int = _option(256, "Longer sentences are left out, never cut short.")
+    sampling_temperature: float = _option(1.0, "1 keeps the corpus's mix of directions; higher evens it out.")
 
-    # Gated fusion is trained in a stage of its own, on the frozen base, for this share of max_steps more.
-    fusion_stage: float = 0.15
+    fusion_stage: float = _option(
+        0.15, "Then gated fusion is trained alone, for this share of max_steps more."
+    )
     # Setting either of these trains the base and the fusion jointly instead, as the other fusions always are.
-    pretraining_share: float = 0.0  # Of the steps, in which every language is alone.
-    synchronous_weight: float | str | None = None  # Afterwards; "rising" is Wang et al.'s Eq. 14.
-    given_rate: float = 0.7  # Of the synchronous examples, in which some languages are read whole.
+    pretraining_share: float = _option(0.0, "The share of joint training in which every language is alone.")
+    synchronous_weight: float | str | None = _option(
+        None, "The synchronous task's weight in joint training, or rising for Wang et al.'s Eq. 14."
+    )
+    given_rate: float = _option(0.7, "The share of synchronous examples in which some languages are given.")
 
-    placeholder_rate: float = 0.02  # Of the examples, which get synthetic placeholders.
-    respelling_rate: float = 0.0  # Of the examples, whose contractions, capitals and full stops are varied.
-    subword_dropout: float = 0.0  # Of the source's tokens, which are split in two.
+    placeholder_rate: float = _option(0.02, "The share of examples that get synthetic placeholders.")
+    respelling_rate: float = _option(
+        0.0, "The share of examples with varied contractions, case and full stops."
+    )
+    subword_dropout: float = _option(0.0, "The share of the source's tokens that are split in two.")
 
-    muon: bool = False  # Orthogonalised updates for the weight matrices.
-    eval_sentences: int = 1000  # The most sources that a validation translates.
-    early_stopping_patience: int | None = None  # Validations without a better BLEU before training stops.
-    average_checkpoints: int = 1  # The mean of this many last checkpoints competes to be the final model.
+    muon: bool = _option(False, "Train the weight matrices with Muon.")
+    eval_sentences: int = _option(1000, "The most sources that a validation translates.")
+    early_stopping_patience: int | None = _option(
+        None, "Stop after so many validations without a better score."
+    )
+    average_checkpoints: int = _option(1, "The mean of so many last checkpoints competes to be the result.")
 
     # Transformers' own, with defaults that suit translation.
     bf16: bool | None = None  # None: wherever the hardware gains from it.
@@ -60,6 +73,9 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
         for name in SHARES:
             if not 0 <= getattr(self, name) <= 1:
                 raise SyncMTError(f"{name} is {getattr(self, name)}; it must be from 0 to 1.")
+        if isinstance(self.synchronous_weight, str):
+            with suppress(ValueError):  # HfArgumentParser passes it as text.
+                self.synchronous_weight = float(self.synchronous_weight)
         weight = self.synchronous_weight
         if not (weight == "rising" if isinstance(weight, str) else weight is None or 0 < weight <= 1):
             raise SyncMTError(f"synchronous_weight is {weight}; it must be above 0 and up to 1, or rising.")

@@ -50,7 +50,7 @@ def clear_staging(run: Path) -> None:
 def mean_weights(folders: Sequence[Path]) -> dict[str, Tensor]:
     totals: dict[str, Tensor] = {}
     for folder in folders:
-        for shard in sorted(folder.glob("model*.safetensors")):
+        for shard in sorted(folder.glob("*model*.safetensors")):
             for name, weight in load_file(shard).items():
                 totals[name] = totals.get(name, 0) + weight.float()
     return {name: total / len(folders) for name, total in totals.items()}

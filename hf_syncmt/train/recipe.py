@@ -16,6 +16,7 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.settings import SearchSettings
 from hf_syncmt.recipes import find_recipe
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
+from hf_syncmt.train.lora import Lora
 from hf_syncmt.train.start import NEW_MODEL
 
 DIRECTIONS = ("one-to-many", "many-to-one", "many-to-many", "all-pairs")
@@ -46,6 +47,7 @@ class Recipe:
     limits: list[str] = field(default_factory=list)
     base: str | None = None  # A model to start from, ours or a pretrained one.
     freeze_base: bool = False
+    lora: dict[str, Any] = field(default_factory=dict)  # The fields of `Lora`. If it has none, LoRA is off.
     data: Data = field(default_factory=Data)
     model: dict[str, Any] = field(default_factory=dict)
     training: dict[str, Any] = field(default_factory=dict)
@@ -62,23 +64,27 @@ class Recipe:
         if not isinstance(values, dict):
             raise SyncMTError(f"{path} is not a recipe: it must hold keys such as model and training.")
         for section in SECTIONS:
-            values[section] = values.get(section) or {}
-            if not isinstance(values[section], dict):
-                raise SyncMTError(f"In {path}, {section} must hold keys and values.")
+            values[section] = _section(section, values.get(section), path)
         for override in overrides:
             key, equals, value = override.partition("=")
             section, _, name = key.rpartition(".")
             if not equals or section not in ("", *SECTIONS):
                 raise SyncMTError(f"{override!r} is not like training.max_steps=100.")
-            (values[section] if section else values)[name] = _parse(value, override)
+            parsed = _parse(value, override)
+            if key in SECTIONS:
+                parsed = _section(key, parsed, path)
+            (values[section] if section else values)[name] = parsed
         sections: dict[str, Any] = {
             name: _checked(values.pop(name), kind, f"{path}: {name}.") for name, kind in SECTIONS.items()
         }
         recipe = cls(**_checked(values, cls, f"{path}: "), data=Data(**sections.pop("data")), **sections)
         if recipe.data.directions not in DIRECTIONS:
             raise SyncMTError(f"{path}: data.directions must be one of {', '.join(DIRECTIONS)}.")
-        if recipe.freeze_base and not recipe.base:
-            raise SyncMTError(f"{path}: freeze_base needs a base.")
+        for key in ("freeze_base", "lora"):
+            if getattr(recipe, key) and not recipe.base:
+                raise SyncMTError(f"{path}: {key} needs a model to start from, in base or --model.")
+        if recipe.freeze_base and recipe.lora:
+            raise SyncMTError(f"{path}: freeze_base trains only the fusion, so it cannot go with lora.")
         return recipe
 
     @property
@@ -100,10 +106,19 @@ class Recipe:
 
 SECTIONS = {
     "data": Data,
+    "lora": Lora,
     "model": SyncMTConfig,
     "training": SyncMTTrainingArguments,
     "generation": SearchSettings,
 }
+
+
+def _section(name: str, value: Any, path: str) -> dict[str, Any]:
+    if name == "lora" and value is True:
+        return {"r": Lora.r}
+    if value and not isinstance(value, dict):
+        raise SyncMTError(f"In {path}, {name} must hold keys and values.")
+    return value or {}
 
 
 def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
@@ -111,7 +126,7 @@ def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
     if kind is SyncMTConfig:
         for inherited in fields(PreTrainedConfig):
             types.pop(inherited.name, None)
-    elif kind is not SyncMTTrainingArguments:
+    else:  # HfArgumentParser rewrites the types of the fields that it reads.
         types = {name: hint for name, hint in get_type_hints(kind).items() if name in types}
     for name, value in values.items():
         if name not in types:

@@ -6,6 +6,7 @@ from pathlib import Path
 import torch
 from rich.console import Console
 
+from hf_syncmt.convert.merging import import_peft
 from hf_syncmt.evaluation.comparison import compare
 from hf_syncmt.evaluation.results import Evaluation
 from hf_syncmt.evaluation.scoring import evaluate_like
@@ -13,7 +14,7 @@ from hf_syncmt.hub.card import CARD_NAME
 from hf_syncmt.hub.record import Origin, RunRecord
 from hf_syncmt.loading import load_pipeline
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.train import checkpoints
+from hf_syncmt.train import checkpoints, lora
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.data import TrainingData
 from hf_syncmt.train.folder import write_model
@@ -44,18 +45,22 @@ def best_model(trainer: SyncMTTrainer) -> tuple[SyncMTForConditionalGeneration, 
     last = [step for step in saved if not trainer.batches.objective.is_pretraining(step)]
     last = last[-trainer.args.average_checkpoints :]
 
-    def load(steps: list[int]) -> tuple[SyncMTForConditionalGeneration, list[int]]:
+    def load(steps: list[int]) -> SyncMTForConditionalGeneration:
         folders = [checkpoints.checkpoint_folder(run, step) for step in steps]
+        if lora.has_adapter(trainer.model):
+            import_peft().set_peft_model_state_dict(trainer.model, checkpoints.mean_weights(folders))
+            return trainer.model
         model = SyncMTForConditionalGeneration.from_pretrained(folders[-1])
         model.load_state_dict(checkpoints.mean_weights(folders))
-        return model.to(trainer.args.device), steps
+        return model.to(trainer.args.device)
 
-    def bleu(candidate: tuple[SyncMTForConditionalGeneration, list[int]]) -> float:
-        mean = trainer.validate(trainer.as_trained(candidate[0].clone())).mean
+    def bleu(steps: list[int]) -> float:
+        mean = trainer.validate(trainer.as_trained(load(steps).clone())).mean
         return mean.bleu if mean else 0.0
 
-    single = load([best if best in saved else saved[-1]])
-    return max(single, load(last), key=bleu) if last[1:] else single
+    single = [best if best in saved else saved[-1]]
+    steps = max(single, last, key=bleu) if last[1:] else single
+    return load(steps), steps
 
 
 def finish(
@@ -68,6 +73,8 @@ def finish(
     console: Console,
 ) -> None:
     """Print the final scores, and write the model to the run's folder. `notes` go on its card."""
+    adapted = model if lora.has_adapter(model) else None
+    model = model.clone()  # With any adapter merged in.
     scores = trainer.validate(model)
     if not trainer.args.should_save:
         return
@@ -87,7 +94,9 @@ def finish(
         license=recipe.license,
         data=[Origin(rows.name, recipe.data.license, recipe.data.credit, rows=rows.rows)],
         recipe={
-            key: value for key, value in asdict(recipe).items() if key in ("model", "training", "generation")
+            key: value
+            for key, value in asdict(recipe).items()
+            if key in ("model", "training", "generation") or (key == "lora" and value)
         },
         steps=trainer.state.global_step,
         seconds=manifest.seconds,
@@ -96,7 +105,7 @@ def finish(
         limits=limits,
         notes=notes,
     )
-    card = write_model(run, model, trainer.processing_class, record)
+    card = write_model(run, model, trainer.processing_class, record, adapted)
     manifest.finished = True
     manifest.save(run)
     console.print(f"Wrote the model to {run}.")

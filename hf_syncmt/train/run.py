@@ -19,7 +19,7 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.settings import SearchSettings
 from hf_syncmt.model.tokenization import SyncMTTokenizer
-from hf_syncmt.train import checkpoints, result
+from hf_syncmt.train import checkpoints, lora, result
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.data import TrainingData, load_training_data
 from hf_syncmt.train.folder import locked
@@ -128,7 +128,7 @@ def _train_stages(
         model, (step,) = result.best_model(stage)
         notes.append(f"The fusion was then trained for {step:,} steps, with the rest frozen.")
     if trainer.batches.objective.validates_partners:
-        model.config.reads_partners = trainer.partners_help(model)
+        model.config.reads_partners = trainer.partners_help(model.clone())
         if not model.config.reads_partners:
             notes.append("A language reads given translations, but not those that are still being written.")
     return model, notes
@@ -181,6 +181,14 @@ def _start(recipe: Recipe, rows: TrainingData, base: Start | None, checkpoint: P
         model.generation_config.validate(strict=True)
     except ValueError as error:
         raise SyncMTError(f"In the recipe's generation section: {error}") from error
+    if base is not None and recipe.lora:
+        added = sorted(model.config.languages.keys() - base[0].config.languages.keys())
+        # The adapter must find its base from any folder.
+        if Path(model.name_or_path).is_dir():
+            model.name_or_path = str(Path(model.name_or_path).resolve())
+        model = lora.with_lora(
+            model, lora.Lora(**recipe.lora), [model.config.tag(code)[-1] for code in added]
+        )
     return model, tokenizer
 
 

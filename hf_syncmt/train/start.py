@@ -128,16 +128,10 @@ def adapt_model(
         for source, targets in directions.items():
             config.directions[source] = sorted({*config.directions.get(source, ()), *targets})
 
-    model = SyncMTForConditionalGeneration(config)
-    model.generation_config = GenerationConfig.from_dict(base.generation_config.to_dict())
-    inherited = base.state_dict()
-    with torch.no_grad():
-        for name, weight in model.named_parameters():
-            if name in inherited:
-                weight[: len(inherited[name])] = inherited[name]
-                # New rows start as the mean token, which is neither likely nor odd.
-                weight[len(inherited[name]) :] = inherited[name].mean(dim=0)
-                weight.requires_grad = not freeze_base or (bool(added) and "embedding" in name)
+    model = base.extended(config)
+    for name, weight in model.named_parameters():
+        is_new = is_fusion_weight(name) and base.config.fusion != config.fusion
+        weight.requires_grad = not freeze_base or is_new or (bool(added) and "embedding" in name)
     if added and config.tag_position == "decoder":
         tags = [config.tag(code)[-1] for code in added]
         model.generation_config.suppress_tokens = [*(model.generation_config.suppress_tokens or []), *tags]

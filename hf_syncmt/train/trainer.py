@@ -2,6 +2,8 @@
 
 import copy
 import math
+import os
+from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, IterableDataset
 from transformers import EvalPrediction, Seq2SeqTrainer
 from transformers.trainer_utils import EvalLoopOutput, IntervalStrategy, SchedulerType
 
@@ -21,7 +23,7 @@ from hf_syncmt.evaluation.results import Evaluation
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.train import checkpoints, sharding, validation
+from hf_syncmt.train import checkpoints, lora, sharding, validation
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.batches import Batches
 from hf_syncmt.train.muon import MuonAdamW, matrix_weights
@@ -37,15 +39,16 @@ class SyncMTTrainer(Seq2SeqTrainer):
 
     `directions` maps each source to the targets to train; by default they are the model's own, or else the
     collator's. `row_weights` says how often each training row is seen in an epoch, if not once.
-    `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source.
+    `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source. The
+    model may have a PEFT adapter, or come from `model_init`.
     """
 
     args: SyncMTTrainingArguments
 
     def __init__(
         self,
-        model: SyncMTForConditionalGeneration,
-        args: SyncMTTrainingArguments,
+        model: SyncMTForConditionalGeneration | None = None,
+        args: SyncMTTrainingArguments | None = None,
         data_collator: SyncMTCollator | None = None,
         *,
         processing_class: Any = None,
@@ -57,47 +60,77 @@ class SyncMTTrainer(Seq2SeqTrainer):
             raise SyncMTError("SyncMTTrainer needs SyncMTTrainingArguments.")
         if data_collator is None and processing_class is None:
             raise SyncMTError("SyncMTTrainer needs the tokenizer as processing_class, or a SyncMTCollator.")
-        collator = data_collator or SyncMTCollator(processing_class, model.config)
-        super().__init__(model, args, collator, processing_class=collator.tokenizer, **options)
-        if self.is_fsdp_enabled:
-            if args.muon:
-                raise SyncMTError("Muon needs whole weight matrices, which FSDP splits: set muon to false.")
-            sharding.use_every_weight(model)
-        self.directions = directions or model.config.directions or {collator.src_lang: collator.tgt_lang}
-        for targets in self.directions.values():
-            model.config.language_ids(targets)
+        _check_rows(options.get("train_dataset"), options.get("eval_dataset"))
+        tokenizer = data_collator.tokenizer if data_collator else processing_class
+        super().__init__(model, args, data_collator, processing_class=tokenizer, **options)
+        collator = self.data_collator = data_collator or SyncMTCollator(tokenizer, self.model.config)
+        self._check_sharding()
+        self.directions = directions or collator.config.directions or {collator.src_lang: collator.tgt_lang}
         self.label_smoother = None  # The model's own loss smooths, without ever holding all the logits.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = True
         self.row_weights = row_weights
         self.batches: Batches | None = None
         self._staging = False
+        self._set_up_model()
+
+    def _check_sharding(self) -> None:
+        if not self.is_fsdp_enabled:
+            if self.args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true":
+                raise SyncMTError(
+                    "FSDP was asked for, but Accelerate can shard a model only over GPUs. "
+                    "To train on CPUs, launch with ddp.yaml or torchrun."
+                )
+        elif self.args.muon:
+            raise SyncMTError("Muon needs whole weight matrices, which FSDP splits. Set muon to false.")
+        elif lora.has_adapter(self.model):
+            raise SyncMTError("An adapter cannot be trained with FSDP. Launch with ddp.yaml or torchrun.")
+
+    def _set_up_model(self) -> None:
+        model, args = self.model, self.args
+        if self.is_fsdp_enabled:
+            sharding.use_every_weight(model)
+        for targets in self.directions.values():
+            model.config.language_ids(targets)
         if self.train_dataset is not None:
             seed = args.seed if args.data_seed is None else args.data_seed
             group_size, temperature = model.config.group_size, args.sampling_temperature
             stream = ExampleStream(
-                self.train_dataset, self.directions, group_size, temperature, seed, row_weights
+                self.train_dataset, self.directions, group_size, temperature, seed, self.row_weights
             )
-            learning = [name for name, weight in model.named_parameters() if weight.requires_grad]
-            self.batches = Batches(stream, collator, args, fusion_only=all(map(is_fusion_weight, learning)))
+            fusion_only = all(map(is_fusion_weight, _learning(model)))
+            self.batches = Batches(stream, self.data_collator, args, fusion_only=fusion_only)
 
     def train(self, *arguments: Any, **options: Any) -> Any:
         """Train for `max_steps`, and then the fusion alone if it has a stage of its own."""
         output = self.train_stage(*arguments, **options)
-        model = self.whole_model()
-        if stage := self.fusion_trainer(model):
+        # An adapter's fusion is trained in place, since a merged copy could not be loaded back.
+        in_place, learning = lora.has_adapter(self.model), _learning(self.model)
+        if stage := self.fusion_trainer(self.model if in_place else self.whole_model()):
             stage.train_stage()
-            model = stage.whole_model()
-            sharding.load_weights(self.accelerator.unwrap_model(self.model), model.state_dict())
-            self.model.config.reads_ahead = model.config.reads_ahead
+            if not in_place:
+                sharding.load_weights(
+                    self.accelerator.unwrap_model(self.model), stage.whole_model().state_dict()
+                )
+            self.model.config.reads_ahead = stage.model.config.reads_ahead
+            _learn_only(self.model, learning)
         if self.batches and self.batches.objective.validates_partners:
-            self.model.config.reads_partners = self.partners_help(model)
+            self.model.config.reads_partners = self.partners_help(self.whole_model())
         return output
 
     def train_stage(self, *arguments: Any, **options: Any) -> Any:
         """Transformers' `train`, with no fusion stage after it."""
         if self.batches is None:
             raise SyncMTError("Training needs a train_dataset.")
+        return super().train(*arguments, **options)
+
+    def _inner_training_loop(self, *arguments: Any, **options: Any) -> Any:
+        """Only here has Transformers called `model_init`, and applied the arguments of a search's trial."""
+        if self.model_init:
+            self.data_collator.config = self.model.config
+            self._set_up_model()
+        assert self.batches is not None
         args, steps = self.args, self.batches.steps
+        asked = args.max_steps, args.lr_scheduler_kwargs
         args.max_steps = steps
         for interval in ("logging_steps", "eval_steps", "save_steps"):
             # Transformers saves a share as steps, and on resuming warns that the two differ.
@@ -110,14 +143,17 @@ class SyncMTTrainer(Seq2SeqTrainer):
             # Never shown a partner's future, a model makes nothing of it. A loaded one may have been shown.
             self.model.config.reads_ahead = args.given_rate > 0
         with self.batches.reading_ahead(args.dataloader_num_workers):
-            return super().train(*arguments, **options)
+            output = super()._inner_training_loop(*arguments, **options)
+        args.max_steps, args.lr_scheduler_kwargs = asked  # The next trial may have other epochs or batches.
+        return output
 
     def fusion_trainer(self, model: SyncMTForConditionalGeneration) -> "SyncMTTrainer | None":
         """The trainer of the fusion stage, if there is one. It freezes the rest of `model`."""
         if not (self.batches and self.batches.objective.is_staged and self.args.fusion_stage):
             return None
-        for name, weight in model.named_parameters():
-            weight.requires_grad = is_fusion_weight(name)
+        if not (fusion := set(filter(is_fusion_weight, _learning(self.model)))):
+            return None
+        _learn_only(model, fusion)
         args = copy.copy(self.args)
         args.output_dir = str(Path(self.args.output_dir, FUSION_FOLDER))
         args.max_steps = math.ceil(self.args.fusion_stage * self.batches.steps)
@@ -226,6 +262,10 @@ class SyncMTTrainer(Seq2SeqTrainer):
         translations = validation.translate(model, self.processing_class, examples, self.directions)
         return validation.score(rows, translations, self.directions)
 
+    def _get_dataloader(self, dataset: Any, *arguments: Any, **options: Any) -> DataLoader[Any]:
+        _check_rows(dataset)
+        return super()._get_dataloader(dataset, *arguments, **options)
+
     def evaluation_loop(
         self,
         dataloader: DataLoader[Any],
@@ -240,7 +280,10 @@ class SyncMTTrainer(Seq2SeqTrainer):
         if description == "Evaluation":
             rows = validation.sample_rows(dataset, self.directions, args.eval_sentences)
         else:
+            # A row with nothing to translate keeps its place, with empty translations.
+            blank = {min(self.directions): ""}
             rows = take(dataset, range(len(dataset)))
+            rows = [blank | row if row.keys().isdisjoint(self.directions) else row for row in rows]
         examples = validation.examples_of(rows, self.directions)
         with self.accelerator.autocast():
             loss = validation.mean_loss(model, collator, examples, length_limit(collator, args))
@@ -286,6 +329,17 @@ class SyncMTTrainer(Seq2SeqTrainer):
         run = super()._get_output_dir(trial)
         return str(Path(run, checkpoints.STAGING)) if self._staging else run
 
+    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
+        if lora.has_adapter(self.model):
+            lora.save_adapter(self.model, self.processing_class, output_dir or self.args.output_dir)
+        else:
+            super()._save(output_dir, state_dict)
+
+    def _load_from_checkpoint(self, *arguments: Any, **options: Any) -> None:
+        learning = _learning(self.model)
+        super()._load_from_checkpoint(*arguments, **options)
+        _learn_only(self.model, learning)  # Loading an adapter unfreezes all of it.
+
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         """Transformers writes a checkpoint in place, where a kill would leave half of one to resume from."""
         run, step, best = (
@@ -312,6 +366,23 @@ class SyncMTTrainer(Seq2SeqTrainer):
                 checkpoints.discard(run, [old for old in checkpoints.saved_steps(run)[:-keep] if old != best])
             checkpoints.clear_staging(run)
         self.accelerator.wait_for_everyone()
+
+
+def _check_rows(*datasets: Any) -> None:
+    if any(isinstance(rows, IterableDataset) or not isinstance(rows, Sized | None) for rows in datasets):
+        raise SyncMTError(
+            "SyncMTTrainer reads rows by their number, so it cannot use an IterableDataset or a generator. "
+            "Load the data without streaming, or store it with Dataset.from_generator()."
+        )
+
+
+def _learning(model: nn.Module) -> set[str]:
+    return {name for name, weight in model.named_parameters() if weight.requires_grad}
+
+
+def _learn_only(model: nn.Module, names: set[str]) -> None:
+    for name, weight in model.named_parameters():
+        weight.requires_grad = name in names
 
 
 def _only(batches: list[dict[str, Tensor]]) -> dict[str, Tensor]:

@@ -34,15 +34,18 @@ ONE_PLAIN_UPDATE = [
 ]
 
 
+def free_port():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        return free.getsockname()[1]
+
+
 @contextmanager
 def started(arguments, processes, module="hf_syncmt"):
     """The variables are those that `torchrun` sets. Starting the ranks here lets a test kill them all."""
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
     world = {
         "MASTER_ADDR": "127.0.0.1",
-        "MASTER_PORT": port,
+        "MASTER_PORT": free_port(),
         "WORLD_SIZE": processes,
         "GLOO_SOCKET_IFNAME": "lo",
     }
@@ -64,6 +67,22 @@ def started(arguments, processes, module="hf_syncmt"):
         for rank in ranks:
             rank.kill()
             rank.communicate()
+
+
+def launch(config, processes, arguments):
+    """`accelerate launch` with one of the files that we ship, on CPUs."""
+    shipped = Path(__file__).parents[2] / "training" / "accelerate" / config
+    options = ["--config_file", shipped, "--num_processes", processes, "--main_process_port", free_port()]
+    command = [sys.executable, "-m", "accelerate.commands.launch", *options, "-m", "hf_syncmt", *arguments]
+    variables = {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+    return subprocess.run(
+        [*map(str, command)],
+        env=os.environ | variables,
+        cwd=shipped.parents[2],
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
 
 
 def run(arguments, processes, **options):
@@ -91,11 +110,15 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_bits(tmp_path, processes)
         assert weights_in(broken / folder) == weights_in(tmp_path / "whole" / folder)
 
 
-@pytest.mark.parametrize("module", ["hf_syncmt", "tests.train.sharded_on_cpu"], ids=["ddp", "fsdp"])
-def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_path, syncmt, module):
+@pytest.mark.parametrize("strategy", ["ddp", "fsdp"])
+def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_path, syncmt, strategy):
     command = [*write_toy(tmp_path), *ONE_PLAIN_UPDATE, "--set=data.hold_out=7", "--output"]
     assert syncmt(*command, tmp_path / "one", "--set=training.gradient_accumulation_steps=2").code == 0
-    run([*command, tmp_path / "two"], processes=2, module=module)
+    if strategy == "ddp":
+        launched = launch("ddp.yaml", 2, [*command, tmp_path / "two"])
+        assert launched.returncode == 0, launched.stderr
+    else:
+        run([*command, tmp_path / "two"], processes=2, module="tests.train.sharded_on_cpu")
     one, two = (tmp_path / name / "checkpoint-1" for name in ("one", "two"))
     torch.testing.assert_close(load_file(two / "model.safetensors"), load_file(one / "model.safetensors"))
     alone, together = (
@@ -103,6 +126,12 @@ def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_pat
     )
     for metric in ("eval_loss", "eval_chrf_de", "eval_chrf_fr"):
         assert together[metric] == pytest.approx(alone[metric], rel=1e-4)
+
+
+def test_fsdp_on_cpus_is_refused_rather_than_run_unsharded(tmp_path):
+    launched = launch("fsdp.yaml", 1, [*write_toy(tmp_path), "--output", tmp_path / "run"])
+    assert launched.returncode != 0
+    assert "can shard a model only over GPUs" in launched.stderr
 
 
 def test_the_process_group_does_not_outlive_its_destruction(tmp_path):
