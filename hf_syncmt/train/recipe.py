@@ -22,6 +22,7 @@ from hf_syncmt.train.start import NEW_MODEL
 DIRECTIONS = ("one-to-many", "many-to-one", "many-to-many", "all-pairs")
 # These follow from the corpus, the vocabulary or the command line.
 DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_dir", "resume_from_checkpoint"}
+ONLY_IN_PYTHON = {"logits_processor", "stopping_criteria"}
 # The arguments that define what a run learns. A run stores their defaults, and keeps them to its end.
 STORED_DEFAULTS = ("fusion_stage", "pretraining_share", "synchronous_weight", "given_rate")
 
@@ -122,7 +123,11 @@ def _section(name: str, value: Any, path: str) -> dict[str, Any]:
 
 
 def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
-    types = {each.name: each.type for each in fields(kind) if kind is Data or each.name not in DERIVED}
+    types = {
+        each.name: each.type
+        for each in fields(kind)
+        if kind is Data or each.name not in DERIVED | ONLY_IN_PYTHON
+    }
     if kind is SyncMTConfig:
         for inherited in fields(PreTrainedConfig):
             types.pop(inherited.name, None)

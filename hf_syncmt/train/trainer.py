@@ -75,7 +75,8 @@ class SyncMTTrainer(Seq2SeqTrainer):
 
     def _check_sharding(self) -> None:
         if not self.is_fsdp_enabled:
-            if self.args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true":
+            asked = self.args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"
+            if asked and self.args.device.type == "cpu":
                 raise SyncMTError(
                     "FSDP was asked for, but Accelerate can shard a model only over GPUs. "
                     "To train on CPUs, launch with ddp.yaml or torchrun."

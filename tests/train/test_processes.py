@@ -20,15 +20,16 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs SIGKILL a
 
 SGD = [
     "optim=sgd",
-    "learning_rate=1",
+    "learning_rate=0.5",
     "warmup_steps=0",
     "max_grad_norm=0",
     "pretraining_share=0",
-    "synchronous_weight=0.7",
+    "synchronous_weight=null",
+    "fusion_stage=1",
     "bf16=false",
 ]
-ONE_PLAIN_UPDATE = [
-    "--max-steps=1",
+TWO_PLAIN_UPDATES_A_STAGE = [
+    "--max-steps=2",
     "--set=model.dropout=0",
     *(f"--set=training.{setting}" for setting in SGD),
 ]
@@ -111,16 +112,19 @@ def test_a_run_killed_in_each_stage_ends_with_the_same_bits(tmp_path, processes)
 
 
 @pytest.mark.parametrize("strategy", ["ddp", "fsdp"])
-def test_two_processes_make_the_update_of_one_and_validate_each_row_once(tmp_path, syncmt, strategy):
-    command = [*write_toy(tmp_path), *ONE_PLAIN_UPDATE, "--set=data.hold_out=7", "--output"]
+def test_two_processes_make_the_updates_of_one_and_validate_each_row_once(tmp_path, syncmt, strategy):
+    command = [*write_toy(tmp_path), *TWO_PLAIN_UPDATES_A_STAGE, "--set=data.hold_out=7", "--output"]
     assert syncmt(*command, tmp_path / "one", "--set=training.gradient_accumulation_steps=2").code == 0
     if strategy == "ddp":
         launched = launch("ddp.yaml", 2, [*command, tmp_path / "two"])
         assert launched.returncode == 0, launched.stderr
     else:
         run([*command, tmp_path / "two"], processes=2, module="tests.train.sharded_on_cpu")
-    one, two = (tmp_path / name / "checkpoint-1" for name in ("one", "two"))
+    one, two = (tmp_path / name / "checkpoint-2" for name in ("one", "two"))
     torch.testing.assert_close(load_file(two / "model.safetensors"), load_file(one / "model.safetensors"))
+    final = [load_file(folder.parent / "model.safetensors") for folder in (one, two)]
+    torch.testing.assert_close(*final)
+    assert final[1]["decoder.layers.0.self_attn.partner_out.weight"].any()
     alone, together = (
         json.loads((f / "trainer_state.json").read_text())["log_history"][-1] for f in (one, two)
     )
@@ -136,5 +140,5 @@ def test_fsdp_on_cpus_is_refused_rather_than_run_unsharded(tmp_path):
 
 def test_the_process_group_does_not_outlive_its_destruction(tmp_path):
     """Freed later, by DDP, it can deadlock. That is a rare race, so the test is of what makes it possible."""
-    command = [*write_toy(tmp_path), *ONE_PLAIN_UPDATE, "--output", tmp_path / "run"]
+    command = [*write_toy(tmp_path), *TWO_PLAIN_UPDATES_A_STAGE, "--output", tmp_path / "run"]
     assert "Had workers: True. Left: 0." in run(command, processes=2, module="tests.train.reporting_threads")

@@ -67,7 +67,7 @@ def test_values_mean_what_people_mean_by_them(tmp_path, encoding):
         ("modle: {}", "modle is not a known key. Did you mean model?"),
         ("model: {d_modle: 8}", "model.d_modle is not a known key. Did you mean d_model?"),
         ("training: {output_dir: x}", "training.output_dir is not a known key"),
-        ("generation: {do_sample: true}", "generation.do_sample is not a known key"),
+        ("generation: {typical_p: 0.5}", "generation.typical_p is not a known key"),
         ("training: {max_steps: many}", "training.max_steps is 'many'"),
         ("data: {targets: de}", "data.targets is 'de'"),
         ("data: {directions: all}", "one of one-to-many"),
