@@ -32,7 +32,7 @@ def load_model(name: Name = None) -> "Loaded":
     Returns:
         The model and its tokenizer.
     """
-    from hf_syncmt.convert.merging import adapter_base
+    from hf_syncmt.hub.record import adapter_base
     from hf_syncmt.model.checkpoint import read_model_type
     from hf_syncmt.model.configuration import SyncMTConfig
 

@@ -1,12 +1,9 @@
 """From a PEFT adapter and its base to an ordinary model."""
 
-import json
 import warnings
-from pathlib import Path
 from types import ModuleType
 
 from transformers import GenerationConfig
-from transformers.utils import ADAPTER_CONFIG_NAME
 
 from hf_syncmt.hub.record import model_file
 from hf_syncmt.model.configuration import SyncMTConfig
@@ -27,19 +24,6 @@ def import_peft() -> ModuleType:
     return peft
 
 
-def adapter_base(name: str) -> str | None:
-    """Return the base of the adapter `name`, a folder or a Hub id, or None if it is not an adapter."""
-    if not (path := model_file(name, ADAPTER_CONFIG_NAME)):
-        return None
-    try:
-        base = json.loads(path.read_bytes())["base_model_name_or_path"]
-    except (ValueError, KeyError, TypeError) as error:
-        raise SyncMTError(f"{path} is damaged: {error}") from error
-    if not base or Path(base).resolve() == Path(name).resolve():
-        raise SyncMTError(f"{path} does not name the adapter's base. Set base_model_name_or_path there.")
-    return base
-
-
 def merge_adapter(base: SyncMTForConditionalGeneration, name: str) -> SyncMTForConditionalGeneration:
     """Return `base` with the adapter `name` merged in, and with the settings saved beside the adapter."""
     if path := model_file(name, ADAPTED_CONFIG_NAME):
@@ -50,9 +34,11 @@ def merge_adapter(base: SyncMTForConditionalGeneration, name: str) -> SyncMTForC
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", ".*missing adapter keys")  # PEFT would go on without them.
-            return peft.PeftModel.from_pretrained(base, name, torch_device="cpu").merge_and_unload().eval()
+            model = peft.PeftModel.from_pretrained(base, name, torch_device="cpu").merge_and_unload()
     except Exception as error:  # PEFT, torch and safetensors each raise their own.
         raise SyncMTError(
             f"The adapter {name} is damaged, or was not trained on hf-syncmt's {base.name_or_path}. "
             + first_line(error)[:200]
         ) from error
+    model.name_or_path = model.config.name_or_path = name  # An adapter trained on top must name this one.
+    return model.eval()

@@ -15,7 +15,7 @@ from huggingface_hub.utils import validate_repo_id
 from transformers.dynamic_module_utils import get_relative_import_files
 
 from hf_syncmt.hub.card import CARD_NAME, MODEL_PLACEHOLDER, render_card, write_card
-from hf_syncmt.hub.record import RECORD_NAME, RunRecord, model_file
+from hf_syncmt.hub.record import RECORD_NAME, RunRecord, adapter_base, model_file
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError, first_line
 from hf_syncmt.model.tokenization import SyncMTTokenizer
@@ -122,13 +122,14 @@ def push_model(
         folder = Path(scratch)
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
+        adapted = origin and adapter_base(origin)
         saved = origin and model_file(origin, WEIGHTS)
         # The checkpoint's card and scores hold only while the weights are the checkpoint's.
         unchanged = (
             saved and (folder / WEIGHTS).is_file() and filecmp.cmp(saved, folder / WEIGHTS, shallow=False)
         )
         for name in [*TERMS, *([CARD_NAME, RECORD_NAME] if unchanged else [])] if origin else []:
-            if path := model_file(origin, name):
+            if path := model_file(origin, name) or (adapted and model_file(adapted, name)):
                 shutil.copyfile(path, folder / name)
         if not (folder / CARD_NAME).exists() and not (folder / RECORD_NAME).exists():
             base = origin if origin and not unchanged else None

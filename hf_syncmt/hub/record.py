@@ -134,7 +134,22 @@ def lineage(model: str | Path) -> list[Origin]:
         record = RunRecord.load(path.parent)
         origin.license = origin.license or record.license
         return [origin, *record.origins()]
-    return [origin]
+    inherited = lineage(base) if (base := adapter_base(model)) else []
+    origin.license = origin.license or (inherited[0].license if inherited else None)
+    return [origin, *inherited]
+
+
+def adapter_base(name: str | Path) -> str | None:
+    """Return the base of the adapter `name`, a folder or a Hub id, or None if it is not an adapter."""
+    if not (path := model_file(name, "adapter_config.json")):
+        return None
+    try:
+        base = json.loads(path.read_bytes())["base_model_name_or_path"]
+    except (ValueError, KeyError, TypeError) as error:
+        raise SyncMTError(f"{path} is damaged: {error}") from error
+    if not base or Path(base).resolve() == Path(name).resolve():
+        raise SyncMTError(f"{path} does not name the adapter's base. Set base_model_name_or_path there.")
+    return base
 
 
 def without_paths(value: Any) -> Any:

@@ -51,6 +51,7 @@ def write_model(
     tokenizer.save_pretrained(staged)
     if adapted is not None:
         lora.save_adapter(adapted, tokenizer, staged / ADAPTER_FOLDER)
+        record.save(staged / ADAPTER_FOLDER)
     write_card(staged, record)
     card = SPARE_CARD_NAME if _has_own_readme(run) else CARD_NAME
     (staged / CARD_NAME).rename(staged / card)

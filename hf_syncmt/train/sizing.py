@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hf_syncmt.batching.rows import take
-from hf_syncmt.model.checkpoint import read_model_type
+from hf_syncmt.loading import load_model
 from hf_syncmt.train.data import load_training_data
 from hf_syncmt.train.manifest import Manifest
 from hf_syncmt.train.recipe import Recipe
@@ -45,7 +45,7 @@ def default_recipe(
         return Recipe.from_values(_new_model(tokens), overrides, "the default recipe")
     steps = round(FINE_TUNING_EPOCHS * tokens / Recipe.load("fine-tune", overrides).training["batch_tokens"])
     sized = [f"training.max_steps={min(max(steps, FINE_TUNING_STEPS[0]), FINE_TUNING_STEPS[1])}"]
-    if read_model_type(given.base) in ("t5", "mt5", "umt5"):  # Their weights are far larger than the others'.
+    if load_model(given.base)[0].config.positions == "relative":  # T5's weights are far larger than others'.
         sized.append("training.learning_rate=1e-3")
     return Recipe.load("fine-tune", [*sized, *overrides])
 

@@ -5,7 +5,7 @@ import torch
 from peft import IA3Config, LoraConfig, PeftModel, PromptTuningConfig, get_peft_model
 from transformers import AutoModel, pipeline
 
-from hf_syncmt import SyncMTCollator, SyncMTError
+from hf_syncmt import SyncMTCollator, SyncMTError, load_model
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 
 SEARCH = {"num_beams": 2, "max_new_tokens": 6}
@@ -62,6 +62,16 @@ def test_an_adapter_is_saved_and_loaded(batch, tmp_path):
     by_peft = PeftModel.from_pretrained(tiny_model(), tmp_path / "adapter")
     for loaded in (by_peft, AutoModel.from_pretrained(tmp_path / "adapter")):
         torch.testing.assert_close(loaded(**batch).logits, model(**batch).logits)
+
+
+@pytest.mark.filterwarnings("ignore:Could not find a config file")
+def test_an_adapter_on_top_of_another_keeps_both(tmp_path):
+    for part in (tiny_model(), tiny_tokenizer()):
+        part.save_pretrained(tmp_path / "base")
+    for base, name in [("base", "first"), ("first", "second")]:
+        model = adapted(base=load_model(tmp_path / base)[0])
+        model.save_pretrained(tmp_path / name)
+    torch.testing.assert_close(load_model(tmp_path / "second")[0].state_dict(), model.clone().state_dict())
 
 
 def test_the_pipeline_uses_the_adapter():
