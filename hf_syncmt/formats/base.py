@@ -1,159 +1,318 @@
-"""What every format has in common: units of text go in, and a translation of each comes back."""
+"""What every format has in common: units of text come out of a source, and translations go into a target."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property
 from itertools import tee
 from pathlib import Path
-from typing import ClassVar, TextIO
+from typing import IO, Any, ClassVar, Self, TextIO
 
-from hf_syncmt.formats.files import read_lines
-from hf_syncmt.languages import distance, parse
+from hf_syncmt.formats.files import Style, read_lines, read_styled, style_of
+from hf_syncmt.formats.messages import Damaged, Form, Rewrite
+from hf_syncmt.languages import spelling_of
+from hf_syncmt.model.errors import SyncMTError
+
+FORM_BREAK = "\0"  # Between plural forms, as in a compiled catalog.
+NOTE = "syncmt: "  # Starts each comment that we write, so that we can take it out again.
 
 
-class Damaged(Exception):
-    """A translation would break the file's syntax, and must not be written."""
-
-
-@dataclass
+@dataclass(slots=True)
 class Translation:
-    """One unit in one language."""
+    """One unit in one language.
+
+    Attributes:
+        value: In the format's own notation, exactly as it is read back from the file.
+        reviewed: False if the file marks it, or is to mark it, as needing review.
+        source: The source that the file says it was made for, if the file says so.
+        marks: The format's own review attributes, as a person left them.
+        warnings: They are written as comments, where the format has comments.
+    """
 
     value: str
-    """In the format's own notation, exactly as it is read back from the file."""
     by_machine: bool = False
     reviewed: bool = False
+    source: str | None = None
+    line: int = 0
     marks: dict[str, str] = field(default_factory=dict)
-    """The format's own review attributes, as a person left them."""
     warnings: list[str] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(slots=True)
 class Unit:
-    """A line, a row, a message or a cue."""
+    """A line, a row, a message, a plural form that is stored by itself, or a cue.
 
-    place: str
+    Attributes:
+        key: Unique in the file, and the same in a source and its targets.
+        source: In the format's own notation. Plural forms are joined by `FORM_BREAK`.
+        name: The id that the file gives it, without list positions. It may be empty or shared.
+        context: What tells this meaning of the source from its others.
+        syntax: The format's name and the unit's flags, such as `c-format` or `accelerator:&`.
+        translations: Those that the file holds, by its own spelling of their language ("" if it has none).
+        translatable: False if the file says that it is not to be translated.
+        data: The format's own structure for the unit.
+    """
+
+    key: str
     source: str
-    """In the format's own notation."""
-    pieces: list[str]
-    """The texts to translate. A unit with none is copied."""
-    key: str = ""
-    """What tells it from other units with the same source, such as a context or an id."""
-    existing: dict[str, Translation] = field(default_factory=dict)
-    """The translations that the file holds, by its own spelling of their language ("" if it names none)."""
-    index: int = 0
-    """Where the document finds the unit's structure again."""
+    line: int = 0
+    name: str = ""
+    context: str = ""
+    syntax: frozenset[str] = frozenset()
+    translations: dict[str, Translation] = field(default_factory=dict)
+    translatable: bool = True
+    data: Any = None
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line}"
 
     def translation(self, language: str) -> Translation | None:
-        spelling = spelling_of(language, self.existing)
-        return self.existing[spelling] if spelling else None
+        spelling = spelling_of(language, self.translations)
+        return self.translations[spelling] if spelling else None
 
 
 Translate = Callable[[Iterable[Unit]], Iterator[dict[str, Translation]]]
 """Gives each unit's translations by language, in order. It may read ahead."""
+Edits = Mapping[str, Translation | None]
+"""The translation to set for each key, or None to remove it."""
+Changes = Mapping[str, Edits]
+"""The edits for each language."""
 
 
 class Document(ABC):
-    """A user's file. An earlier output is read with the same class as its input."""
+    """A user's file: a source, or a target that `open_target` has opened for one.
+
+    A format implements `units`, `edited` and, if it is read whole, `parse`. `forms` and `rewrite` say how
+    its values are taken apart into plain texts, and the other methods follow from those.
+    """
 
     name: ClassVar[str]
     """What `--input-format` calls the format."""
+    bilingual: ClassVar[bool] = False
+    """Whether a target holds the sources too."""
     multilingual: ClassVar[bool] = False
     """Whether all languages share one file."""
-    streams: ClassVar[bool] = False
-    """Whether it is read a line at a time, and so can come from a pipe."""
-    bilingual: ClassVar[bool] = False
-    """Whether an output holds the sources too. If not, its units' `source` is really the translation."""
     positional: ClassVar[bool] = False
-    """Whether only their order links an output's units to the input's. If not, their `place` does."""
+    """Whether only their order links a target's units to the source's."""
     marks_review: ClassVar[bool] = False
     """Whether the format can say that a translation needs review."""
+    streams: ClassVar[bool] = False
+    """Whether it is read a line at a time, and so can be of any size or come from a pipe."""
 
-    source_language: str = ""
-    language: str = ""
+    source_language = ""
+    language = ""
     """The language that the file declares its translations to be in."""
     obsolete = 0
     """How many entries the file keeps only for reference."""
-    encoding = "utf-8"
-    """That of the output."""
 
-    def __init__(self, path: Path, stream: Iterator[str] | None = None) -> None:
-        """A line-based format reads the lines in `stream`, once, if it is given."""
-        self.path, self.stream = path, stream
-        self.earlier: dict[str, Document] = {}
-        self.load()
+    def __init__(
+        self,
+        path: Path,
+        lines: Iterator[str] | None = None,
+        encoding: str | None = None,
+        *,
+        template: Self | None = None,
+        text: str | None = None,
+    ) -> None:
+        """Open a file.
 
-    def load(self) -> None:  # noqa: B027
-        """Parse the file, if the format is one that is read whole."""
+        Args:
+            path: The file, which is also named in errors.
+            lines: Read once in place of the file, by a format that streams.
+            encoding: For a file that is not Unicode and declares nothing.
+            template: The source, if this is a target. The file may then be missing.
+            text: Parsed in place of the file, by a format that is read whole.
+        """
+        self.path, self.stream, self.encoding, self.template = path, lines, encoding, template or self
+        self.is_new = template is not None and text is None and not (path.exists() and path.stat().st_size)
+        self.text, self.style = text or "", Style()
+        if lines is None and text is None and not self.is_new:
+            if self.streams:
+                self.style = style_of(path, encoding)
+            else:
+                self.text, self.style = read_styled(path, encoding, self.declared_encoding)
+                self.is_new = template is not None and not self.text.strip()
+        if not self.is_new:
+            self.parse()
+        if template:
+            self.source_language = template.source_language
+
+    def open_target(self, path: Path) -> Self:
+        """The file that holds this source's translations. It may be missing, or be the source itself."""
+        return type(self)(path, None, self.encoding, template=self)
+
+    def reparsed(self, text: str) -> Self:
+        target = type(self)(self.path, None, self.encoding, template=self.template, text=text)
+        target.style = self.style
+        return target
+
+    def declared_encoding(self, data: bytes) -> str | None:
+        """The encoding that the file's own content names."""
+        return None
+
+    def parse(self) -> None:  # noqa: B027
+        """Read the structure of `text`."""
 
     def lines(self, peek: bool = False) -> Iterator[str]:
         if self.stream is None:
-            return read_lines(self.path)
+            return iter(()) if self.is_new else read_lines(self.path, self.style.encoding)
         if peek:
             self.stream, copy = tee(self.stream)
             return copy
         stream, self.stream = self.stream, iter(())
         return stream
 
-    @abstractmethod
-    def units(self) -> Iterator[Unit]: ...
+    @cached_property
+    def syntax(self) -> frozenset[str]:
+        return frozenset({self.name})
 
     @abstractmethod
-    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
-        """Write the document in `languages`, of which only a table takes more than one."""
+    def units(self) -> Iterator[Unit]:
+        """The file's units, in order."""
 
     def languages(self) -> list[str]:
-        """The languages, beside the source, that the file asks for by having a column for them."""
-        return []
+        """The languages, beside the source, that the file has translations or columns for."""
+        return [self.language] if self.language and self.bilingual else []
 
     def languages_of(self, unit: Unit) -> tuple[str, str]:
         """The source and target languages that the file declares for a unit. Either may be empty."""
         return self.source_language, self.language
 
-    def pairs(self, unit: Unit, value: str) -> list[tuple[str, str]]:
-        """A unit and its translation as aligned plain texts, or none if it is not for translation."""
-        return [(unit.source, value)]
+    def found(self, language: str) -> dict[str, Translation]:
+        """The translations that this target holds, by key, including those whose source has gone."""
+        units = () if self.is_new else self.units()
+        if self.bilingual:
+            return {
+                unit.key: each
+                for unit in units
+                if (each := unit.translation(language) or unit.translations.get(""))
+            }
+        return {
+            unit.key: Translation(unit.source, reviewed=True, line=unit.line)
+            for unit in units
+            if unit.source.strip()
+        }
 
-    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
-        """The value that the translated pieces make. May raise `Damaged`."""
-        return pieces[0]
+    def forms(self, unit: Unit, language: str) -> Sequence[Form]:
+        """What each form of the unit's value is translated from. None, if the language needs no value."""
+        return [Form(unit.source)] if unit.translatable and unit.source.strip() else []
 
-    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
-        """A person's value as one text for each of the unit's pieces, or as none if they do not line up."""
-        return [value]
+    def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
+        """One form in the format's notation, with each of its plain texts replaced. May raise `Damaged`."""
+        return translate(text)
+
+    def validate(self, unit: Unit, source: str, translation: str) -> None:  # noqa: B027
+        """Raise `Damaged` if a form would break the program that reads it."""
 
     def grammar(self, language: str) -> str:
-        """Anything beside the pieces that `compose` depends on."""
+        """Anything beside the source that `compose` depends on."""
         return ""
 
-    def adopt(self, language: str, unit: Unit) -> bool:
-        """Offer a unit that a person added to an output. True if the next output will hold it too."""
-        return False
+    def needs(self, unit: Unit, language: str) -> bool:
+        """Whether the language needs a translation of the unit. It is cheaper than `pieces`."""
+        return bool(self.forms(unit, language))
+
+    def pieces(self, unit: Unit, language: str) -> list[str]:
+        """The plain texts to translate. There are none if the language needs no value for the unit."""
+        return [text for form in self.forms(unit, language) for text in self.texts(unit, form.text, language)]
+
+    def texts(self, unit: Unit, text: str, language: str) -> list[str]:
+        found: list[str] = []
+
+        def note(piece: str) -> str:
+            found.append(piece)
+            return piece
+
+        try:
+            self.rewrite(unit, text, language, note)
+        except Damaged:
+            return found or [text]  # `compose` meets the same fault, and it becomes a warning.
+        return found
+
+    def compose(self, unit: Unit, language: str, translated: Sequence[str]) -> str:
+        """The value that the translations of `pieces` make. Raises `Damaged` if it would break the file."""
+        remaining, values = iter(translated), []
+        for form in self.forms(unit, language):
+            values.append(form.restore(self.rewrite(unit, form.text, language, lambda _: next(remaining))))
+            self.validate(unit, form.source, values[-1])
+        return FORM_BREAK.join(values)
+
+    def guidance(self, unit: Unit, language: str, value: str) -> dict[str, str]:
+        """A person's value as the translation of each of `pieces`, as far as they line up."""
+        forms, values = self.forms(unit, language), value.split(FORM_BREAK)
+        guides: dict[str, str] = {}
+        for form, text in zip(forms, values, strict=True) if len(forms) == len(values) else ():
+            if form.placeholder in text:
+                pieces, texts = (self.texts(unit, each, language) for each in (form.text, form.sampled(text)))
+                # A cue's speakers keep their order. The branches of an ICU message need not.
+                if len(pieces) == len(texts) and (len(texts) == 1 or self.positional):
+                    guides |= {piece: each for piece, each in zip(pieces, texts, strict=True) if each.strip()}
+        return guides
+
+    def problems(self, unit: Unit, language: str, value: str) -> list[str]:
+        """Why a value would not work in the program that reads it, in a sentence each."""
+        forms = self.forms(unit, language)
+        values = value.split(FORM_BREAK) if FORM_BREAK in unit.source else [value]
+        if forms and (filled := sum(map(bool, values))) != len(forms):
+            return [f"It has {filled} plural form{'s' * (filled != 1)}, but the language has {len(forms)}."]
+        problems: list[str] = []
+        for form, text in zip(forms, values, strict=False):
+            # A plural form may follow any of the source's, and may spell its number out.
+            sources = dict.fromkeys([form.source, *form.alternatives])
+            faults = [self.faults(unit, language, source, text) for source in sources]
+            problems += faults[0] if all(faults) else []
+        return list(dict.fromkeys(problems))
+
+    def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
+        try:
+            self.validate(unit, source, translation)
+        except Damaged as reason:
+            return [f"{str(reason)[0].upper()}{str(reason)[1:]}."]
+        return []
+
+    def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
+        """A unit and its value as aligned texts for a corpus, or none if it is not for translation."""
+        return [(unit.source, value)] if unit.translatable else []
+
+    @abstractmethod
+    def edited(self, changes: Changes) -> Iterable[str]:
+        """The target's text after `changes`, in as many parts as is convenient."""
+
+    def write(self, file: IO[bytes], changes: Changes) -> None:
+        """Write the whole target with `changes` made. All else in it keeps its bytes.
+
+        Args:
+            file: Gets the new content. The target's own file is not touched.
+            changes: For each language, the translation to set under each key, or None to remove it.
+        """
+        if len(changes) != 1 and not self.multilingual:
+            raise SyncMTError(f"{self.path} holds one language, so it cannot take {len(changes)}.")
+        file.writelines(self.saved_style().encode(self.edited(changes)))
+
+    def saved_style(self) -> Style:
+        """A file is saved as it was found, and a new one as UTF-8 with LF."""
+        return self.style
+
+    def fill(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
+        """Print a format that streams, with its translations, as they are made."""
+        raise NotImplementedError
 
 
-def pieces_of(text: str) -> list[str]:
-    return [text] if text.strip() else []
+class Keys:
+    """Makes keys unique, by numbering the repeats."""
+
+    def __init__(self) -> None:
+        self.seen: Counter[str] = Counter()
+
+    def unique(self, key: str) -> str:
+        count = self.seen[key] = self.seen.get(key, 0) + 1
+        return key if count == 1 else self.unique(f"{key} ({count})")
 
 
-def spelling_of(language: str, spellings: Iterable[str]) -> str | None:
-    """The one of `spellings` that names the same language: `de-DE` for `de`, but never `de-CH`."""
-    return closest_spelling(language, tuple(spellings))
-
-
-@lru_cache(maxsize=4096)
-def closest_spelling(language: str, spellings: tuple[str, ...]) -> str | None:
-    def region(code: str) -> tuple[object, ...]:
-        tag = parse(code)
-        assert tag is not None
-        # CLDR takes a bare "pt" for Brazil's, but catalogs use it for Portugal's.
-        territory = tag.territory or ("PT" if tag.language == "pt" else tag.maximize().territory)
-        return territory, tag.variants, tag.private
-
-    matches = [
-        (steps, spelling)
-        for spelling in spellings
-        if (steps := distance(language, spelling)) is not None
-        and (steps <= 1 or region(language) == region(spelling))
-    ]
-    return min(matches)[1] if matches else None
+def notes_of(translation: Translation | None) -> list[str]:
+    """The comments that carry a translation's warnings, each safe on one line of any format."""
+    warnings = translation.warnings if translation else []
+    lines = ("".join(each if each.isprintable() else " " for each in warning) for warning in warnings)
+    return [NOTE + line.replace("--", "––").replace("*/", "* /") for line in lines]

@@ -1,16 +1,57 @@
-"""Opening files, compressed or not, and reading them as UTF-8 lines."""
+"""Opening files, compressed or not, and turning their bytes into text and back."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from hf_syncmt.model.errors import SyncMTError
+
+BLOCK = 1 << 20
+LONGEST_LINE = 1 << 24  # In characters.
+LARGEST_UNPACKED = 1 << 28  # In bytes, for a compressed file that is read whole.
+BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a file was saved, so that it can be saved in the same way."""
+
+    encoding: str = "utf-8"
+    bom: bool = False
+    newline: str = "\n"
+
+    def encode(self, parts: Iterable[str]) -> Iterator[bytes]:
+        """The bytes of a text. One that the legacy encoding cannot hold becomes UTF-8."""
+        if self.encoding.startswith("utf"):
+            yield "\ufeff".encode(self.encoding) * self.bom
+            yield from (part.encode(self.encoding) for part in parts)
+        else:
+            text = "".join(parts)
+            yield text.encode(self.encoding if self.holds(text) else "utf-8-sig" if self.bom else "utf-8")
+
+    def holds(self, text: str) -> bool:
+        with suppress(UnicodeEncodeError):
+            text.encode(self.encoding)
+            return True
+        return False
+
+    def ends(self, text: str) -> str:
+        """`text` with this file's line ends."""
+        return text.replace("\r\n", "\n").replace("\n", self.newline)
 
 
 def open_zstandard(path: Path) -> IO[bytes]:
@@ -45,30 +86,85 @@ def open_binary(path: Path) -> Iterator[IO[bytes]]:
         try:
             yield stream
         except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
-            raise SyncMTError(f"{path} cannot be read: {error}") from error
+            raise SyncMTError(f"{path} cannot be read: {error}.") from error
 
 
 def read_bytes(path: Path) -> bytes:
+    if path.suffix.lower() not in DECOMPRESSORS:
+        return path.read_bytes()
     with open_binary(path) as stream:
-        return stream.read()
+        data = stream.read(LARGEST_UNPACKED + 1)
+    if len(data) > LARGEST_UNPACKED:
+        raise SyncMTError(f"{path} unpacks to more than {LARGEST_UNPACKED >> 20} MB. Unpack it first.")
+    return data
 
 
-def decode(data: bytes, name: object, first_line: int = 1) -> str:
-    """UTF-8 bytes as text, without a byte order mark. `name` and `first_line` are for the error."""
+def blocks_of(path: Path) -> Iterator[bytes]:
+    with open_binary(path) as stream:
+        yield from iter(lambda: stream.read(BLOCK), b"")
+
+
+def codec_named(encoding: str) -> str:
     try:
-        text = data.decode("utf-8")
-        position = data.find(b"\0")  # UTF-16 without a byte order mark would pass for UTF-8.
-    except UnicodeDecodeError as error:
-        position = error.start
-    if position >= 0:
-        line = first_line + data.count(b"\n", 0, position)
-        raise SyncMTError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8")
-    return text.removeprefix("\ufeff")
+        "".encode(encoding)
+    except LookupError as error:
+        raise SyncMTError(f"{encoding!r} is not the name of an encoding, such as cp1252.") from error
+    return codecs.lookup(encoding).name
 
 
-def read_text(path: Path) -> str:
-    """The whole file, with its line ends as they are."""
-    return decode(read_bytes(path), path)
+def style_in(start: bytes, blocks: Iterable[bytes], legacy: str | None) -> Style:
+    """The style of a file that begins with `start`. `legacy` applies only if `blocks` are not Unicode.
+
+    So it does no harm to the other files of a run, nor to this one once it has become UTF-8.
+    """
+    marked = next((name for mark, name in BYTE_ORDER_MARKS.items() if start.startswith(mark)), None)
+    encoding = marked or "utf-8"
+    if legacy and not marked:
+        try:
+            is_utf8 = not any("\0" in text for text in codecs.iterdecode(blocks, "utf-8"))
+        except UnicodeDecodeError:
+            is_utf8 = False
+        encoding = encoding if is_utf8 else codec_named(legacy)
+    first_line = start[:BLOCK].decode(encoding, "replace").partition("\n")[0]
+    return Style(encoding, bool(marked), "\r\n" if first_line.endswith("\r") else "\n")
+
+
+def style_of(path: Path, encoding: str | None = None) -> Style:
+    with open_binary(path) as stream:
+        return style_in(stream.read(1 << 16), blocks_of(path), encoding)
+
+
+def decode(data: bytes, name: object, first_line: int = 1, encoding: str = "utf-8") -> str:
+    """Bytes as text, without a byte order mark. `name` and `first_line` are for the error."""
+    return "".join(decode_blocks([data], name, encoding, first_line))
+
+
+def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str, line: int = 1) -> Iterator[str]:
+    problem = "the text is not {}. Name its encoding with --encoding, such as cp1252, or save it as UTF-8."
+    problem = problem.format(encoding.upper())
+    try:
+        for number, text in enumerate(codecs.iterdecode(blocks, encoding)):
+            if "\0" in text:  # UTF-16 without a byte order mark would pass for UTF-8.
+                line += text.count("\n", 0, text.index("\0"))
+                raise SyncMTError(f"{name}, line {line}: {problem}")
+            line += text.count("\n")
+            yield text if number else text.removeprefix("\ufeff")
+    except UnicodeError as error:
+        line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        raise SyncMTError(f"{name}, line {line}: {problem}") from error
+
+
+def read_styled(
+    path: Path, encoding: str | None = None, declared: Callable[[bytes], str | None] = lambda data: None
+) -> tuple[str, Style]:
+    """The whole file, with its line ends as they are. `declared` finds the encoding that it names."""
+    data = read_bytes(path)
+    own = declared(data)
+    own = None if own and own.lower() in ("utf-8", "utf8") else own
+    style = style_in(data, [data], own or encoding)
+    if own and data.isascii() and b"\0" not in data:  # What is added must be in the declared encoding too.
+        style = Style(codec_named(own), False, style.newline)
+    return decode(data, path, encoding=style.encoding), style
 
 
 def split_lines(text: str) -> list[str]:
@@ -76,13 +172,27 @@ def split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_passages(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Stream a file of any size as runs of whole lines, with their ends."""
+    rest, is_first = "", True
+    for text in decode_blocks(blocks_of(path), path, style_of(path, encoding).encoding):
+        if is_first and "\n" not in text and text.count("\r") > 1:
+            raise SyncMTError(f"{path} ends its lines with CR alone. Save it with LF or CRLF.")
+        whole, end, rest = (rest + text).rpartition("\n")
+        if len(rest) > LONGEST_LINE:
+            raise SyncMTError(f"{path} has a line of more than {LONGEST_LINE:,} characters.")
+        is_first = False
+        yield whole + end
+    yield rest
+
+
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Stream the lines of a file of any size, as `split_lines` cuts them."""
-    first_line = 1
-    with open_binary(path) as stream:
-        while block := stream.read(1 << 20) + stream.readline():
-            lines = split_lines(decode(block, path, first_line))
-            if first_line == 1 and b"\n" not in block and block.count(b"\r") > 1:
-                raise SyncMTError(f"{path} ends its lines with CR alone; save it with LF or CRLF")
-            first_line += len(lines)
-            yield from lines
+    for passage in read_passages(path, encoding):
+        yield from split_lines(passage)
+
+
+def read_ended_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The same lines, each with its own end."""
+    for passage in read_passages(path, encoding):
+        yield from io.StringIO(passage, newline="\n")

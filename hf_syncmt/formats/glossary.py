@@ -3,21 +3,27 @@
 from os import PathLike
 from pathlib import Path
 
+from hf_syncmt.formats.delimited import table_rows
 from hf_syncmt.formats.files import format_of
 from hf_syncmt.formats.header import FIRST_ROWS, find_header
-from hf_syncmt.formats.tables import table_rows
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
 
 
-def read_glossary(path: str | PathLike[str], source: str) -> dict[str, dict[str, str]]:
+def read_glossary(
+    path: str | PathLike[str], source: str, encoding: str | None = None
+) -> dict[str, dict[str, str]]:
     """A table with a language code over each column; a first column of source terms needs none."""
     path = Path(path)
     if format_of(path) not in (".tsv", ".csv", ".txt"):
         raise SyncMTError(f"{path}: a glossary is a .tsv or .csv table")
     if not path.is_file():
         raise SyncMTError(f"{path}: no such glossary file")
-    rows = [(number, list(map(str.strip, row))) for number, row in table_rows(path) if "".join(row).strip()]
+    rows = [
+        (number, list(map(str.strip, row)))
+        for number, row in table_rows(path, encoding)
+        if "".join(row).strip()
+    ]
     found = find_header([cells for _, cells in rows[:FIRST_ROWS]], lambda columns: columns.keys() - {0})
     if not found:
         raise SyncMTError(f"{path}: a glossary's first line names its languages, such as en, de, fr")
@@ -25,7 +31,7 @@ def read_glossary(path: str | PathLike[str], source: str) -> dict[str, dict[str,
     own = matching_languages(source, tuple(columns.values()))
     if not own and 0 in columns:
         raise SyncMTError(f"{path} has no column for the source language, {source}")
-    origin = header.index(own[0]) if own else 0
+    origin = next(index for index, code in columns.items() if code == own[0]) if own else 0
     columns.pop(origin, None)
     entries: dict[str, dict[str, str]] = {}
     for number, cells in rows[found[0] + 1 :]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from hf_syncmt.formats.base import Damaged
+from hf_syncmt.formats.messages import Damaged, Rewrite
 
 TOKENS = {"open": "<{}>", "close": "</{}>", "alone": "<{}/>", "value": "{{{}}}"}
 
@@ -41,6 +41,11 @@ class Inline:
         self.codes = {token: code for code, token in tokens.items()}
         self.pattern = re.compile(rf"(</?{name}\d+/?>|\{{{name}\d+\}})")
         self.text = "".join(tokens[part] if isinstance(part, Code) else part for part in parts)
+
+    def rewrite(self, translate: Rewrite) -> list[str | Code]:
+        """The translated parts. Codes with no words between them are not shown to the model."""
+        has_words = any(each.strip() for each in self.pattern.split(self.text)[::2])
+        return self.restore(translate(self.text) if has_words else self.text)
 
     def restore(self, translation: str) -> list[str | Code]:
         parts = [self.codes.get(part, part) for part in self.pattern.split(translation) if part]

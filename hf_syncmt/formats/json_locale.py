@@ -1,107 +1,95 @@
-"""Nested JSON locale files. Strings are replaced where they stand, so all else keeps its exact spelling."""
+"""Nested JSON locale files, as i18next, FormatJS and vue-i18n read them."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TextIO
+from functools import cached_property
+from typing import Any
 
-from hf_syncmt.formats.base import Damaged, Document, Translate, Unit, pieces_of
-from hf_syncmt.formats.files import read_text
-from hf_syncmt.formats.icu import parse_message
-from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.formats.base import Unit
+from hf_syncmt.formats.icu import is_message, message_faults, rewrite_message
+from hf_syncmt.formats.json_tree import DIALECT, parse_json, spelt_json
+from hf_syncmt.formats.keyed import KeyedDocument
+from hf_syncmt.formats.messages import Rewrite
+from hf_syncmt.formats.tree import Node
 
-TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]')
-PLURAL_KEY = re.compile(r"(.*_)?(?:zero|one|two|few|many)")
-
-
-@dataclass
-class String:
-    path: tuple[str | int, ...]
-    value: str
-    start: int
-    end: int
+PLURAL_KEY = re.compile(r"(.+_)(zero|one|two|few|many|other)")
 
 
-def strings_in(text: str) -> Iterator[String]:
-    """The string values of valid JSON."""
-    path: list[str | int] = []
-    for token in TOKEN.finditer(text):
-        if token[2]:
-            path[-1] = json.loads(token[1], strict=False)
-        elif token[1]:
-            yield String(tuple(path), json.loads(token[1], strict=False), *token.span())
-        elif token[0] in "[{":
-            path.append(0 if token[0] == "[" else "")
-        elif token[0] in "]}":
-            path.pop()
-        elif isinstance(path[-1], int):
-            path[-1] += 1
-
-
-def quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
-
-
-class Locale(Document):
+class JsonLocale(KeyedDocument):
     name = "json"
+    dialect = DIALECT
+    explicit_zero = True
+    flutter = False
 
-    def load(self) -> None:
-        self.text = read_text(self.path).replace("\r\n", "\n")
-        try:
-            json.loads(self.text, strict=False)
-        except json.JSONDecodeError as error:
-            raise SyncMTError(f"{self.path}, line {error.lineno}: not JSON ({error.msg})") from error
-        except (RecursionError, ValueError) as error:
-            raise SyncMTError(f"{self.path} cannot be read as JSON: {error}") from error
-        self.strings = list(strings_in(self.text))
-        self.paths = {string.path for string in self.strings}
-        self.added_forms: dict[tuple[str, tuple[str | int, ...]], list[String]] = {}
+    def parse(self) -> None:
+        self.root = parse_json(self.text, self.path)
+        if self.template is self:
+            keep_blanks(self.root)
 
-    def units(self) -> Iterator[Unit]:
-        seen: Counter[str] = Counter()
-        for index, string in enumerate(self.strings):
-            place = "key " + quoted(".".join(map(str, string.path)))
-            seen[place] += 1
-            place += f" ({seen[place]})" if seen[place] > 1 else ""
-            try:
-                message = parse_message(string.value)
-            except Damaged:
-                message = None  # `compose` meets the same fault, and it becomes a warning.
-            pieces = message.pieces() if message else pieces_of(string.value)
-            # Without positions in lists, so that an item keeps its translation when it moves.
-            key = ".".join(step for step in string.path if isinstance(step, str))
-            yield Unit(place, string.value, pieces, key, index=index)
+    def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
+        """i18next puts the category at the end of a key. `gender_other` alone is no plural."""
+        stems: dict[str, dict[str, Node]] = {}
+        for child in group.children or ():
+            if child.text is not None and (key := PLURAL_KEY.fullmatch(str(child.name))):
+                stems.setdefault(key[1], {})[key[2]] = child
+        return super().plurals_in(group) | {
+            stem: forms
+            for stem, forms in stems.items()
+            if "other" in forms and ("one" in forms or "count" in str(forms["other"].text))
+        }
 
-    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
-        if message := parse_message(unit.source):
-            return message.compose(iter(pieces))
-        # To an ICU reader, the apostrophe in "d'{name}" would turn the argument into literal text.
-        return pieces[0] if "'{" in unit.source else pieces[0].replace("'{", "’{")
+    @cached_property
+    def ascii_only(self) -> bool:
+        """Whether the tool that saves this file escapes every other character."""
+        return self.text.isascii() and bool(re.search(r"\\u(?!00[0-9a]|202)", self.text))
 
-    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
-        return [] if unit.pieces != [unit.source] else [value]
+    def encode(self, value: str, text: str, node: Node) -> str:
+        return spelt_json(value, self.ascii_only)
 
-    def adopt(self, language: str, unit: Unit) -> bool:
-        """Keep plural forms that the source language lacks, such as `files_few` beside `files_other`."""
-        earlier = self.earlier[language]
-        assert isinstance(earlier, Locale)
-        string = earlier.strings[unit.index]
-        form = PLURAL_KEY.fullmatch(str(string.path[-1])) if string.path else None
-        if not form or (sibling := (*string.path[:-1], f"{form[1] or ''}other")) not in self.paths:
-            return False
-        self.added_forms.setdefault((language, sibling), []).append(string)
-        return True
+    def copies(self, node: Node, is_new: bool) -> bool:
+        return node.copied
 
-    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
-        (language,) = languages
-        position = 0
-        for string, translations in zip(self.strings, translate(self.units()), strict=True):
-            file.write(self.text[position : string.start] + quoted(translations[language].value))
-            for form in self.added_forms.get((language, string.path), []):
-                line = self.text[self.text.rfind("\n", 0, string.start) + 1 : string.start]
-                indent = line[: len(line) - len(line.lstrip())]
-                file.write(f",\n{indent}{quoted(str(form.path[-1]))}: {quoted(form.value)}")
-            position = string.end
-        file.write(self.text[position:])
+    def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
+        return rewrite_message(text, self.source_language, language, translate, self.flutter)
+
+    def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
+        if is_message(source) or is_message(translation):
+            return message_faults(source, translation, language, self.flutter)
+        return super().faults(unit, language, source, translation)
+
+    def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
+        return [] if is_message(unit.source) else super().pairs(unit, language, value)
+
+
+def keep_blanks(node: Node) -> None:
+    """A source's blank strings are copied, as its numbers are."""
+    for child in node.children or ():
+        if child.children:
+            keep_blanks(child)
+        elif child.text is not None and not child.text.strip():
+            child.text = None
+
+
+def keep_unchanged(node: Node) -> None:
+    """Mark metadata, so that it is copied and not translated."""
+    node.text = None
+    for child in node.children or ():
+        keep_unchanged(child)
+
+
+def dialect_of(document: Any, file_name: str) -> str:
+    """The name of the format that a file in JSON is really in."""
+    entries = document.root.children or []
+    names = {str(entry.name) for entry in entries}
+    if "@@locale" in names or any(f"@{name}" in names for name in names):
+        return "arb"
+    if {"sourceLanguage", "strings"} <= names:
+        return "xcstrings"
+    fields = [{field.name for field in entry.children or ()} for entry in entries]
+    if not fields or not all("message" in each for each in fields):
+        return "json"
+    # One or two groups may have a "message" by chance.
+    is_usual = all(each <= {"message", "description"} for each in fields)
+    is_extension = any("placeholders" in each for each in fields) or (
+        is_usual and (file_name == "messages.json" or len(fields) > 2)
+    )
+    return "webextension" if is_extension else "json"

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
-from hf_syncmt.formats.base import Document, Translate, Unit, pieces_of
+from hf_syncmt.formats.base import Changes, Document, Translate, Unit
+from hf_syncmt.formats.messages import Rewrite
 
 
 class PlainText(Document):
@@ -11,12 +12,18 @@ class PlainText(Document):
     positional = streams = True
 
     def units(self) -> Iterator[Unit]:
-        for number, line in enumerate(self.lines(), 1):
-            yield Unit(f"line {number}", line, pieces_of(line))
+        for index, line in enumerate(self.lines()):
+            yield Unit(str(index), line, index + 1, syntax=self.syntax)
 
-    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
-        return pieces[0].replace("\n", " ").rstrip("\r")
+    def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
+        return translate(text).replace("\n", " ").rstrip("\r")
 
-    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
+    def edited(self, changes: Changes) -> Iterator[str]:
+        (edits,) = changes.values()
+        for unit in self.template.units():
+            translation = edits.get(unit.key)
+            yield (translation.value if translation else unit.source) + self.style.newline
+
+    def fill(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
         for translations in translate(self.units()):
             file.write(translations[languages[0]].value + "\n")

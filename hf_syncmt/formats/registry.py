@@ -1,38 +1,125 @@
 """Which class reads a file. A format's module is imported only when a file needs it."""
 
+import re
 from importlib import import_module
 from pathlib import Path
 
 from hf_syncmt.formats.base import Document
-from hf_syncmt.formats.files import format_of
-from hf_syncmt.languages import is_language
+from hf_syncmt.formats.files import format_of, open_binary, plain_name, style_of
+from hf_syncmt.languages import is_language, same_language
 from hf_syncmt.model.errors import SyncMTError
 
+# Each format's name, class and suffixes.
 FORMATS = {
-    "txt": "plain.PlainText",
-    "po": "po.Catalog",
-    "xliff": "xliff.Xliff",
-    "json": "json_locale.Locale",
-    "srt": "subtitles.SubRip",
-    "vtt": "subtitles.WebVTT",
-    "jsonl": "json_lines.JsonLines",
-    "tsv": "tables.Tsv",
-    "csv": "tables.Csv",
+    "txt": ("plain.PlainText", ".txt .text"),
+    "po": ("po.Catalog", ".po .pot"),
+    "xliff": ("xliff.Xliff", ".xlf .xliff .sdlxliff .mqxliff"),
+    "json": ("json_locale.JsonLocale", ".json .jsonc"),
+    "arb": ("arb.Arb", ".arb"),
+    "webextension": ("webextension.WebExtension", ""),
+    "android": ("android.Android", ".xml"),
+    "strings": ("apple_strings.AppleStrings", ".strings"),
+    "xcstrings": ("xcstrings.StringCatalog", ".xcstrings"),
+    "yaml": ("rails.Rails", ".yml .yaml"),
+    "properties": ("properties.Properties", ".properties"),
+    "ts": ("qt.QtLinguist", ".ts"),
+    "srt": ("subtitles.SubRip", ".srt"),
+    "vtt": ("subtitles.WebVTT", ".vtt"),
+    "jsonl": ("json_lines.JsonLines", ".jsonl .ndjson"),
+    "tsv": ("delimited.Tsv", ".tsv .tab"),
+    "csv": ("delimited.Csv", ".csv"),
 }
-ALIASES = {"": "txt", "text": "txt", "pot": "po", "xlf": "xliff", "ndjson": "jsonl"}
+SUFFIXES = {suffix: name for name, (_, suffixes) in FORMATS.items() for suffix in suffixes.split()}
+# Language codes that are likelier to be the suffix of a program or of a binary file.
+CODE_SUFFIXES = re.compile(
+    r"\.(am|as|cr|cs|cu|el|hi|ii|kt|lo|mk|ml|mo|nb|pl|ps|pt|rm|sc|sh|sl|sm|so|ss|st|sv|tk|tt)"
+)
+# How a structured file begins, whatever its name says.
+BEGINNINGS = {
+    "xliff": r"<xliff\b",
+    "ts": r"<TS\b",
+    "android": r"<resources\b",
+    "po": r'(?:#.*\s+)*+(?:msgctxt|msgid) "',
+    "vtt": r"WEBVTT",
+    "srt": r"\d+\s+\d+:\d+:\d+[,.]\d+ *-->",
+    "jsonl": r'\{\s*".*\}[ \t\r]*\n\s*\{',
+    "json": r'\{\s*"[^"\n]*"\s*:|\[\s*[{"].*[,{]\s*\n',
+    "strings": r'(?:/\*(?s:.*?)\*/\s*)*+"[^"\n]*" *= *".*";',
+}
+PROLOG = re.compile(r"(?:\s+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>[]*(?:\[.*?\]\s*)?>)*+", re.DOTALL)
 
 
 def format_named(name: str) -> type[Document]:
-    name = name.lower()
-    if (place := FORMATS.get(ALIASES.get(name, name))) is None:
-        raise SyncMTError(f"unknown format {name!r}; give --input-format as one of {', '.join(FORMATS)}")
-    module, _, kind = place.partition(".")
+    """The class for a format's name, or for one of its suffixes without the dot."""
+    name = SUFFIXES.get(f".{name.lower()}", name.lower())
+    if name not in FORMATS:
+        raise SyncMTError(f"There is no format named {name!r}. The formats are {', '.join(FORMATS)}.")
+    module, _, kind = FORMATS[name][0].partition(".")
     return getattr(import_module(f"{__package__}.{module}"), kind)
 
 
-def open_document(path: Path, input_format: str | None = None) -> Document:
+def format_for(path: Path) -> type[Document] | None:
+    """The class that a file's suffix stands for. The file is not opened."""
+    name = SUFFIXES.get(format_of(path))
+    return format_named(name) if name else None
+
+
+def open_document(
+    path: Path, format: str | None = None, encoding: str | None = None, source_language: str | None = None
+) -> Document:
+    """Open a source file.
+
+    Args:
+        path: The file, which may be compressed.
+        format: A name in `FORMATS`. By default the suffix and the file's beginning decide.
+        encoding: For a file that is not Unicode and declares nothing.
+        source_language: Overrules the language that the file declares.
+
+    Raises:
+        SyncMTError: If the file is missing, damaged or in no known format.
+    """
     if not path.is_file():
-        raise SyncMTError(f"{path} is not a file" if path.exists() else f"{path} does not exist")
-    suffix = format_of(path).removeprefix(".")
-    is_corpus = len(suffix) == 2 and suffix not in FORMATS and is_language(suffix)  # As in `test.en`.
-    return format_named(input_format or ("txt" if is_corpus else suffix))(path)
+        raise SyncMTError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    kind = format_named(format) if format else recognise(path, encoding, source_language)
+    document = kind(path, encoding=encoding)
+    if document.name == "json":
+        from hf_syncmt.formats.json_locale import dialect_of
+
+        if (dialect := dialect_of(document, plain_name(path))) != "json":
+            document = format_named(dialect)(path, encoding=encoding)
+    document.source_language = source_language or document.source_language
+    return document
+
+
+def recognise(path: Path, encoding: str | None, source_language: str | None) -> type[Document]:
+    """A file is read as prose only if neither its name nor its beginning says that it has a structure."""
+    suffix = format_of(path)
+    name = SUFFIXES.get(suffix)
+    if name not in (None, "txt", "android", "ts"):
+        return format_named(name or "")
+    with open_binary(path) as stream:
+        start = stream.read(1 << 14).decode(style_of(path).encoding, "replace").removeprefix("\ufeff")
+    prolog = PROLOG.match(start)[0]  # type: ignore[index]
+    found = next(
+        (each for each, pattern in BEGINNINGS.items() if re.match(pattern, start[len(prolog) :])), None
+    )
+    is_corpus = len(suffix) == 3 and is_language(suffix[1:]) and not name  # As in `test.en`.
+    if is_corpus and CODE_SUFFIXES.fullmatch(suffix):
+        is_corpus = same_language(suffix[1:], source_language or "und")
+    if (
+        found
+        and (name in ("android", "ts")) <= (found in ("xliff", "ts", "android"))
+        and (name or is_corpus or not suffix)
+    ):
+        return format_named(found)
+    if (name == "txt" or is_corpus or not suffix) and not (
+        prolog.strip() or start.startswith(("#!", "<html"))
+    ):
+        from hf_syncmt.formats.delimited import Csv, table_class
+
+        return Csv if suffix == ".txt" and table_class(path, encoding) is Csv else format_named("txt")
+    raise SyncMTError(
+        f"{path} is not in a format that can be translated. Those are plain text, PO, XLIFF, JSON, ARB, "
+        "Android resources, Apple strings, YAML, Java properties, Qt Linguist, SRT, WebVTT, "
+        "JSON Lines, TSV and CSV."
+    )

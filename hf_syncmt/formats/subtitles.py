@@ -1,14 +1,16 @@
 """SRT and WebVTT. Only the text of cues is parsed; every other line is copied as it is."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TextIO
 
-from hf_syncmt.formats.base import Damaged, Document, Translate, Unit, pieces_of
+from hf_syncmt.formats.base import Changes, Document, Unit
+from hf_syncmt.formats.files import split_lines
 from hf_syncmt.formats.inline import Code, Inline
+from hf_syncmt.formats.messages import Damaged, Rewrite
 from hf_syncmt.model.errors import SyncMTError
 
+MOST_LINES = 100
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-->")
 TAG = r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}"
 # A position, a speaker or a dialogue dash has to stay at the start of its line.
@@ -66,15 +68,17 @@ class SubRip(Document):
     name = "srt"
     positional = True
 
-    def load(self) -> None:
+    def parse(self) -> None:
         self.cues: list[Cue] = []
         self.rest: list[str] = []
-        lines = list(self.lines())
+        lines = split_lines(self.text)
         for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
             if TIMING.match(line):
                 self.cues.append(Cue(number, self.rest, line))
                 self.rest = []
             elif self.cues and line.strip() and self.is_text(line, following):
+                if len(self.cues[-1].text) == MOST_LINES:
+                    raise SyncMTError(f"{self.path}, line {number}: a cue has more than {MOST_LINES} lines.")
                 self.cues[-1].text.append(line)
                 self.rest = []
             else:
@@ -89,20 +93,19 @@ class SubRip(Document):
         return not (line.strip().isdigit() and TIMING.match(following))
 
     def units(self) -> Iterator[Unit]:
-        for cue in self.cues:
+        for index, cue in enumerate(() if self.is_new else self.cues):
             # As a unit, a timing that a person has adjusted in an output outlives the next run.
-            yield Unit(f"line {cue.number}", cue.timing, [], key="timing")
-            text = "\n".join(cue.text)
-            pieces = [speech.inline.text for speech in speeches(text)] if pieces_of(text) else []
-            yield Unit(f"line {cue.number + 1}", text, pieces)
+            yield Unit(str(2 * index), cue.timing, cue.number, name="timing", translatable=False)
+            yield Unit(str(2 * index + 1), "\n".join(cue.text), cue.number + 1, syntax=self.syntax)
 
-    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
+    def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         lines = []
-        for speech, piece in zip(speeches(unit.source), pieces, strict=True):
+        for speech in speeches(text):
+            piece = translate(speech.inline.text)
             wrapped = wrap(re.sub(r"[ \t\r\n]+", " ", piece).strip(), speech.line_count)
             parts = speech.inline.restore(wrapped)
-            text = "".join(part.content if isinstance(part, Code) else self.escape(part) for part in parts)
-            lines += (speech.lead + text).split("\n")
+            said = "".join(part.content if isinstance(part, Code) else self.escape(part) for part in parts)
+            lines += (speech.lead + said).split("\n")
         if not all(line.strip() for line in lines) or any(map(TIMING.match, lines)):
             raise Damaged("it would end the cue")
         return "\n".join(lines)
@@ -110,15 +113,14 @@ class SubRip(Document):
     def escape(self, text: str) -> str:
         return text
 
-    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
-        return [speech.inline.text for speech in speeches(value)]
-
-    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
-        values = (translations[languages[0]].value for translations in translate(self.units()))
-        for index, value in enumerate(values):
-            before = [] if index % 2 else self.cues[index // 2].before
-            file.writelines(line + "\n" for line in [*before, *filter(None, [value])])
-        file.writelines(line + "\n" for line in self.rest)
+    def edited(self, changes: Changes) -> Iterator[str]:
+        (edits,) = changes.values()
+        source, lines = self.template, []
+        for index, unit in enumerate(source.units()):
+            translation = edits.get(unit.key)
+            before = [] if index % 2 else source.cues[index // 2].before
+            lines += [*before, *filter(None, [translation.value if translation else unit.source])]
+        yield self.style.ends("".join(line + "\n" for line in [*lines, *source.rest]))
 
 
 class WebVTT(SubRip):

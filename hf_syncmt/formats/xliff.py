@@ -1,189 +1,226 @@
 """XLIFF 1.x and 2: which segments to translate, and their review states."""
 
-import copy
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TextIO
+from collections.abc import Iterator
 
-from lxml import etree
-
-from hf_syncmt.formats.base import Document, Translate, Translation, Unit, pieces_of, spelling_of
-from hf_syncmt.formats.files import read_bytes
+from hf_syncmt.formats.base import NOTE, Translation, Unit, notes_of
+from hf_syncmt.formats.bilingual_xml import BilingualXml
+from hf_syncmt.formats.messages import Damaged, Rewrite
 from hf_syncmt.formats.xliff_content import (
-    Element,
+    MARKERS,
     content_of,
-    fill,
+    in_fixed_order,
     inherited,
+    parsed,
     plain_text,
     to_inline,
     to_value,
 )
-from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, local_name, parse_xml
-from hf_syncmt.languages import canonical_language
+from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, Element, escape_xml, local_name, with_attributes
+from hf_syncmt.languages import canonical_language, same_language
 from hf_syncmt.model.errors import SyncMTError
 
 MACHINE = "syncmt:needs-review"
-MACHINE_MARKS = {
-    1: {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"},
-    2: {"state": "translated", "subState": MACHINE},
-}
+NEEDS_REVIEW = {1: {"state": "needs-review-translation"}, 2: {"state": "translated", "subState": MACHINE}}
 UNTRANSLATED = ("new", "needs-translation", "initial")
 # Marks that stand on the unit or the segment. XLIFF 1 has all others on the target.
 SEGMENT_MARKS = {1: ("approved",), 2: ("state", "subState")}
 
 
-class Xliff(Document):
+class Xliff(BilingualXml):
     name = "xliff"
-    bilingual = marks_review = True
 
-    def load(self) -> None:
-        self.tree = parse_xml(read_bytes(self.path), self.path)
-        root = self.tree.getroot()
+    def parse(self) -> None:
+        super().parse()
+        root = self.xml.root
         if local_name(root) != "xliff":
-            raise SyncMTError(f"{self.path} is not XLIFF: its root element is <{local_name(root)}>")
+            raise SyncMTError(f"{self.path} is not XLIFF: its root element is <{local_name(root)}>.")
         self.version = 2 if root.get("version", "").startswith("2") else 1
         self.namespace = root.tag.removesuffix("xliff")
+        self.prefix = f"{root.prefix}:" if root.prefix else ""
         self.language_attribute = "trgLang" if self.version == 2 else "target-language"
-        holders = self.language_holders(root)
-        sources = {each.get("srcLang") or each.get("source-language") or "" for each in holders} - {""}
+        self.holders = [root] if self.version == 2 else root.findall(self.namespace + "file")
+        sources = {each.get("srcLang") or each.get("source-language") or "" for each in self.holders} - {""}
         self.source_language = min(sources, default="")
-        if not all(spelling_of(each, [self.source_language]) for each in sources):
-            raise SyncMTError(f"{self.path} mixes source languages ({', '.join(sorted(sources))}); split it")
-        targets = {each.get(self.language_attribute, "") for each in holders}
+        if not all(same_language(each, self.source_language) for each in sources):
+            raise SyncMTError(f"{self.path} mixes source languages ({', '.join(sorted(sources))}). Split it.")
+        targets = {each.get(self.language_attribute, "") for each in self.holders}
         self.language = targets.pop() if len(targets) == 1 else ""
-        self.segments = self.find_segments(root)
 
-    def language_holders(self, root: Element) -> list[Element]:
-        return [root] if self.version == 2 else root.findall(self.namespace + "file")
-
-    def find_segments(self, root: Element) -> list[Element]:
+    def named_entries(self) -> Iterator[tuple[str, Element]]:
         names = ["segment", "ignorable"] if self.version == 2 else ["trans-unit"]
-        found = root.iter(*(self.namespace + name for name in names))
-        return [segment for segment in found if self.source_of(segment) is not None]
+        for segment in self.xml.root.iter(*(self.namespace + name for name in names)):
+            if source_of(segment) is not None:
+                yield self.name_of(segment), segment
 
-    def source_of(self, segment: Element) -> Element:
-        """A target mirrors the segmented source, where there is one."""
-        segmented = segment.find(self.namespace + "seg-source")
-        return segment.find(self.namespace + "source") if segmented is None else segmented
+    def identity(self, group: Element) -> object:
+        return group.tag, group.get("original") or group.get("resname") or group.get("id")
 
     def unit_of(self, segment: Element) -> Element:
         return segment.getparent() if self.version == 2 else segment
 
-    def key_of(self, segment: Element) -> str:
+    def name_of(self, segment: Element) -> str:
         file = next(segment.iterancestors(self.namespace + "file"), segment)
         unit = self.unit_of(segment)
         # Many exporters number their ids afresh each time, and keep the lasting name in `resname`.
         return f"{file.get('original') or file.get('id', '')} {unit.get('resname') or unit.get('id', '')}"
 
     def units(self) -> Iterator[Unit]:
-        for index, segment in enumerate(self.segments):
-            source = self.source_of(segment)
-            wanted = inherited(segment, "translate") != "no" and local_name(segment) != "ignorable"
-            pieces = pieces_of(to_inline(source).text) if wanted else []
-            unit = Unit(f"line {source.sourceline}", content_of(source), pieces, self.key_of(segment))
-            unit.index = index
-            target = segment.find(self.namespace + "target")
-            if target is not None and (found := self.read_target(segment, target, unit.source)):
-                unit.existing[target.get(XML_LANG) or inherited(target, self.language_attribute)] = found
+        for key, segment in self.entries.items():
+            source, context = source_of(segment), self.unit_of(segment).get("resname", "")
+            name, line = self.name_of(segment), source.sourceline
+            unit = Unit(key, content_of(source), line, name, context, self.syntax, data=segment)
+            unit.translatable = (
+                local_name(segment) != "ignorable"
+                and segment.get("restype") != "x-gettext-domain-header"
+                and (inherited(segment, "translate") != "no" or 'translate="yes"' in unit.source)
+                and bool(plain_text(source).strip() or len(source))
+            )
+            if found := self.translation_in(segment):
+                target = segment.find(self.namespace + "target")
+                unit.translations[target.get(XML_LANG) or inherited(target, self.language_attribute)] = found
             yield unit
 
-    def languages_of(self, unit: Unit) -> tuple[str, str]:
-        segment = self.segments[unit.index]
-        source = self.source_language or self.source_of(segment).get(XML_LANG, "")
-        return source, next(iter(unit.existing), "") or inherited(segment, self.language_attribute)
-
-    def pairs(self, unit: Unit, value: str) -> list[tuple[str, str]]:
-        segment = self.segments[unit.index]
-        if not unit.pieces or segment.get("restype") == "x-gettext-domain-header":
-            return []
-        source, target = (plain_text(fill(etree.Element("text"), each)) for each in (unit.source, value))
-        if inherited(self.source_of(segment), XML_SPACE) != "preserve":  # The file's indentation.
-            source, target = (re.sub(r"[ \t\r]*\n\s*", " ", each).strip(" ") for each in (source, target))
-        return [(source, target)]
-
-    def read_target(self, segment: Element, target: Element, source: str) -> Translation | None:
+    def translation_in(self, segment: Element) -> Translation | None:
+        if (target := segment.find(self.namespace + "target")) is None:
+            return None
         marks = {name: value for name, value in target.items() if name != XML_LANG}
         marks |= {name: segment.get(name) for name in SEGMENT_MARKS[self.version] if name in segment.attrib}
-        value, state = content_of(target), marks.get("state", "")
+        source, value, state = content_of(source_of(segment)), content_of(target), marks.get("state", "")
         is_copy = value == source and state in UNTRANSLATED
         if is_copy or not ("".join(target.itertext()).strip() or (len(target) and value == source)):
             return None
         pending = state in UNTRANSLATED or state.startswith("needs-")
         pending |= state == "translated" and marks.get("subState") == MACHINE
-        return Translation(value, reviewed=marks.get("approved") == "yes" or not pending, marks=marks)
+        reviewed = marks.get("approved") == "yes" or not pending
+        return Translation(value, reviewed=reviewed, source=source, line=target.sourceline, marks=marks)
 
-    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
-        return to_value(to_inline(self.source_of(self.segments[unit.index])).restore(pieces[0]))
+    def languages_of(self, unit: Unit) -> tuple[str, str]:
+        source = self.source_language or source_of(unit.data).get(XML_LANG, "")
+        return source, next(iter(unit.translations), "") or inherited(unit.data, self.language_attribute)
 
-    def guidance(self, unit: Unit, language: str, value: str) -> list[str]:
-        return [to_inline(fill(etree.Element("target"), value)).text]
+    def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
+        source, target = (plain_text(parsed(each)) for each in (unit.source, value))
+        if not keeps_space(unit):  # The file's indentation.
+            source, target = (re.sub(r"[ \t\r]*\n\s*", " ", each).strip(" ") for each in (source, target))
+        return [(source, target)] if unit.translatable else []
 
-    def write(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
-        (language,) = languages
-        tree = copy.deepcopy(self.tree)
-        root, tag = tree.getroot(), canonical_language(language).replace("_", "-")
-        for suggestion in list(root.iter("{*}alt-trans", "{*}matches", "{*}glossary", "{*}bin-target")):
-            if not spelling_of(language, [inherited(suggestion, self.language_attribute)]):
-                remove(suggestion)
-        for holder in self.language_holders(root):
-            holder.set(self.language_attribute, tag)
-        segments = self.find_segments(root)
-        for segment, translations in zip(segments, translate(self.units()), strict=True):
-            self.write_target(segment, tag, translations.get(language))
-        if isinstance(earlier := self.earlier.get(language), Xliff):
-            self.carry_notes(earlier, segments)
-        file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{etree.tostring(tree, encoding="unicode")}\n')
+    def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
+        inline = to_inline(parsed(text), keeps_space(unit), inherited(unit.data, "translate") != "no")
+        return to_value(in_fixed_order(inline, inline.rewrite(translate)))
 
-    def write_target(self, segment: Element, tag: str, translation: Translation | None) -> None:
-        for old in segment.findall(self.namespace + "target"):
-            remove(old)
-        for name in SEGMENT_MARKS[self.version]:
-            segment.attrib.pop(name, None)
-        if translation is None:
+    def validate(self, unit: Unit, source: str, translation: str) -> None:
+        if "<" in source + translation and codes_in(source) != codes_in(translation):
+            raise Damaged("its inline tags differ from the source's")
+
+    def clear(self, element: Element, language: str) -> None:
+        for each in element.iter("{*}target", "{*}alt-trans", "{*}matches", "{*}glossary", "{*}bin-target"):
+            self.xml.remove(each)
+        for segment in element.iter(self.namespace + ("segment" if self.version == 2 else "trans-unit")):
+            for name in SEGMENT_MARKS[self.version]:
+                self.xml.set(segment, name, None)
+        for file in element.iter(self.namespace + "file") if self.version == 1 else ():
+            self.xml.set(file, self.language_attribute, tag_of(language))
+
+    def declare(self, language: str) -> None:
+        for holder in self.holders:
+            if not holder.get(self.language_attribute) or self.version == 2:
+                self.xml.set(holder, self.language_attribute, tag_of(language))
+
+    def put(
+        self, entry: Element, model: Element | None, language: str, translation: Translation | None
+    ) -> None:
+        if translation is None and model is None and not self.has_notes(entry):
+            unit = self.unit_of(entry)
+            self.xml.remove(unit if len(unit.findall(entry.tag)) < 2 else entry)
             return
-        source = self.source_of(segment)
-        target = etree.SubElement(segment, self.namespace + "target")
-        insert_after(source, fill(target, translation.value))
-        if XML_LANG in source.attrib:
-            target.set(XML_LANG, tag)
-        if XML_SPACE in source.attrib:
-            target.set(XML_SPACE, source.get(XML_SPACE))
-        marks = MACHINE_MARKS[self.version] if translation.by_machine else translation.marks
-        for name, value in marks.items():
-            (segment if name in SEGMENT_MARKS[self.version] else target).set(name, value)
+        if model is not None and content_of(source_of(model)) != content_of(source_of(entry)):
+            self.copy_source(entry, model)
+        self.put_target(entry, language, translation)
+        self.put_notes(entry, notes_of(translation))
 
-    def carry_notes(self, earlier: "Xliff", segments: list[Element]) -> None:
-        """Keep the notes that a reviewer added to the earlier output."""
-        theirs = dict(earlier.numbered_units(earlier.segments))
-        path = f"{self.namespace}notes/" * (self.version == 2) + f"{self.namespace}note"
-        for key, unit in self.numbered_units(segments):
-            known = {note.text for note in unit.iterfind(path)}
-            for note in theirs[key].iterfind(path) if key in theirs else ():
-                if note.text in known:
-                    continue
-                parent = unit if self.version == 1 else unit.find(self.namespace + "notes")
-                if parent is None:
-                    parent = etree.Element(self.namespace + "notes")
-                    unit.find(self.namespace + "*").addprevious(parent)
-                parent.append(copy.deepcopy(note))
+    def put_target(self, entry: Element, language: str, translation: Translation | None) -> None:
+        xml, source, target = self.xml, source_of(entry), entry.find(self.namespace + "target")
+        old, marks = self.translation_in(entry), self.marks_for(translation)
+        if old and translation and (old.value, old.reviewed) == (translation.value, translation.reviewed):
+            return
+        for name in SEGMENT_MARKS[self.version]:
+            xml.set(entry, name, marks.pop(name, None))
+        if translation is None:
+            if target is not None:
+                xml.remove(target)
+        elif old and old.value == translation.value:
+            for name in ("state", "state-qualifier"):
+                xml.set(target, name, marks.get(name))
+        else:
+            own = {XML_LANG: source.get(XML_LANG) and tag_of(language), XML_SPACE: source.get(XML_SPACE)}
+            own |= {} if target is None else {**target.attrib, "state": None, "state-qualifier": None}
+            value = translation.value
+            if not self.prefix:  # Canonical XML repeats the namespace on each tag.
+                value = re.sub(f'(<\\w+) xmlns="{re.escape(self.namespace[1:-1])}"', r"\1", value)
+            value = re.sub(r"<([\w:]+)([^<>]*)(?<!/)></\1>", r"<\1\2/>", value)
+            text = with_attributes(f"<{self.prefix}target", own | marks) + f">{value}</{self.prefix}target>"
+            if target is None:
+                xml.add_after(source, text)
+            else:
+                xml.replace(target, text)
 
-    def numbered_units(self, segments: list[Element]) -> Iterator[tuple[tuple[str, int], Element]]:
-        """Ids may be missing or repeated, so each key comes with the number of times that it was seen."""
-        seen: Counter[str] = Counter()
-        for unit, key in {self.unit_of(segment): self.key_of(segment) for segment in segments}.items():
-            seen[key] += 1
-            yield (key, seen[key]), unit
+    def marks_for(self, translation: Translation | None) -> dict[str, str]:
+        if translation is None:
+            return {}
+        if translation.reviewed:
+            return dict(translation.marks) or {"state": "translated"}
+        is_suggestion = translation.by_machine and self.version == 1
+        return NEEDS_REVIEW[self.version] | ({"state-qualifier": "mt-suggestion"} if is_suggestion else {})
+
+    def copy_source(self, entry: Element, model: Element) -> None:
+        """Bring a changed source over, with the data that its tags refer to."""
+        for name in ("source", "seg-source", "originalData"):
+            ours, theirs = (
+                (self.unit_of(each) if name == "originalData" else each).find(self.namespace + name)
+                for each in (entry, model)
+            )
+            if ours is not None:
+                self.xml.replace(ours, "" if theirs is None else self.template.xml.outer(theirs))
+            elif theirs is not None and name == "originalData":
+                self.xml.add_before(self.unit_of(entry).find(entry.tag), self.template.xml.outer(theirs))
+
+    def has_notes(self, entry: Element) -> bool:
+        """Whether anyone but us has left a note on the entry."""
+        notes = self.unit_of(entry).iter(self.namespace + "note")
+        return any(not (note.text or "").startswith(NOTE) for note in notes)
+
+    def put_notes(self, entry: Element, notes: list[str]) -> None:
+        """XLIFF 2 has notes only on whole units, so there ours are XML comments."""
+        tag = f"{self.prefix}note"
+        opening, closing = ("<!-- ", " -->") if self.version == 2 else (f"<{tag}>", f"</{tag}>")
+        start, inner, lead = (
+            self.xml.spans[entry].body,
+            self.xml.inner(entry),
+            self.xml.lead(source_of(entry)),
+        )
+        for old in re.finditer(rf"\s*{opening}{NOTE}.*?{closing}", inner) if NOTE in inner else ():
+            self.xml.splice(start + old.start(), start + old.end(), "")
+        for note in notes:
+            self.xml.add_inside(entry, lead + opening + escape_xml(note) + closing)
 
 
-def remove(element: Element) -> None:
-    """Take the element's line with it."""
-    if (previous := element.getprevious()) is not None:
-        previous.tail = element.tail
-    element.getparent().remove(element)
+def source_of(segment: Element) -> Element:
+    """A target mirrors the segmented source, where there is one."""
+    segmented = segment.find("{*}seg-source")
+    return segment.find("{*}source") if segmented is None else segmented
 
 
-def insert_after(anchor: Element, element: Element) -> None:
-    """On a line of its own, indented as `anchor` is."""
-    anchor.addnext(element)
-    element.tail, anchor.tail = anchor.tail or element.tail, anchor.getparent().text
+def keeps_space(unit: Unit) -> bool:
+    return inherited(source_of(unit.data), XML_SPACE) == "preserve"
+
+
+def tag_of(language: str) -> str:
+    return canonical_language(language).replace("_", "-")
+
+
+def codes_in(value: str) -> Counter[tuple[str, str]]:
+    """Annotations are left out, since a reviewer may add them."""
+    tags = ((local_name(each), each.get("id", "")) for each in parsed(value).iterdescendants())
+    return Counter(tag for tag in tags if tag[0] not in MARKERS)

@@ -1,30 +1,171 @@
-"""Parsing XML that anyone may have written: it reaches no other file and no network."""
+"""Parsing and editing XML that anyone may have written. It reaches no other file and no network."""
 
-import io
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from lxml import etree
 
-from hf_syncmt.formats.files import open_binary
+from hf_syncmt.formats.files import Style, open_binary
+from hf_syncmt.formats.messages import Damaged
 from hf_syncmt.model.errors import SyncMTError
 
-XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-XML_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+Element: TypeAlias = etree._Element
+XML_NAMESPACE = "{http://www.w3.org/XML/1998/namespace}"
+XML_LANG, XML_SPACE = XML_NAMESPACE + "lang", XML_NAMESPACE + "space"
+QUOTE = '"'
+QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
+MARKUP = re.compile(
+    rf"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<!(?:[^"'<>]++|{QUOTED})*+"""
+    rf"""|(?P<closing></[^>]*+>)|(?P<opening><(?:[^"'>]++|{QUOTED})*+>)""",
+    re.DOTALL,
+)
+ATTRIBUTE = re.compile(rf"(\s+)([^\s=]+)\s*=\s*{QUOTED}")
+DECLARATION = re.compile(r"""\A(<\?xml[^>]*encoding\s*=\s*["'])([\w.-]+)""")
+FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # An entity that the file spells out is text. One that points elsewhere is undefined, and so an error.
 SAFE: dict[str, Any] = {"resolve_entities": "internal", "load_dtd": False, "no_network": True}
 
 
-def parse_xml(data: bytes, name: object) -> etree._ElementTree:
-    """The whole document, in the encoding that it declares, with its comments and CDATA sections."""
-    try:
-        return etree.parse(io.BytesIO(data), etree.XMLParser(strip_cdata=False, **SAFE))
-    except (etree.XMLSyntaxError, OSError) as error:
-        raise SyncMTError(f"{name} is not well-formed XML: {error}") from error
+class Span(NamedTuple):
+    """Where an element stands. In `<a/>`, the last three are the same."""
+
+    start: int
+    body: int
+    body_end: int
+    end: int
 
 
-def stream_elements(path: Path, *names: str) -> Iterator[etree._Element]:
+class XmlText:
+    """A parsed document that knows where its elements stand, so that edits leave the rest as it was."""
+
+    def __init__(self, text: str, name: object, newline: str = "\n") -> None:
+        self.text, self.name, self.newline = text, name, newline
+        self.edits: list[tuple[int, int, str]] = []
+        self.attributes: dict[Element, dict[str, str | None]] = {}
+        try:
+            self.root = etree.fromstring(text.encode(), etree.XMLParser(encoding="utf-8", **SAFE))
+        except etree.XMLSyntaxError as error:
+            raise SyncMTError(f"{name} is not well-formed XML: {error.msg}.") from error
+
+    @cached_property
+    def spans(self) -> dict[Element, Span]:
+        spans, elements = {}, self.root.iter(etree.Element)
+        opened: list[tuple[Element, re.Match[str]]] = []
+        for tag in MARKUP.finditer(self.text):
+            if tag["closing"]:
+                element, start = opened.pop()
+                spans[element] = Span(*start.span(), *tag.span())
+            elif tag["opening"] and tag[0].endswith("/>"):
+                spans[next(elements)] = Span(tag.start(), tag.end(), tag.end(), tag.end())
+            elif tag["opening"]:
+                opened.append((next(elements), tag))
+        if next(elements, None) is not None:
+            raise SyncMTError(
+                f"{self.name} defines an entity that holds elements. Write them out in its place."
+            )
+        return spans
+
+    def outer(self, element: Element) -> str:
+        return self.text[self.spans[element].start : self.spans[element].end]
+
+    def inner(self, element: Element) -> str:
+        return self.text[self.spans[element].body : self.spans[element].body_end]
+
+    def lead(self, element: Element) -> str:
+        """The line break and indentation before an element, if it starts a line."""
+        start = self.spans[element].start
+        found = re.search(r"\r?\n[ \t]*\Z", self.text[max(start - 200, 0) : start])
+        return found[0] if found else ""
+
+    def splice(self, start: int, end: int, text: str) -> None:
+        self.edits.append((start, end, text.replace("\r\n", "\n").replace("\n", self.newline)))
+
+    def replace(self, element: Element, text: str) -> None:
+        self.splice(self.spans[element].start, self.spans[element].end, text)
+
+    def remove(self, element: Element) -> None:
+        """Take the element's line with it."""
+        self.splice(self.spans[element].start - len(self.lead(element)), self.spans[element].end, "")
+
+    def add_after(self, anchor: Element, text: str) -> None:
+        """On a line of its own, if `anchor` is."""
+        self.splice(self.spans[anchor].end, self.spans[anchor].end, self.lead(anchor) + text)
+
+    def add_before(self, anchor: Element, text: str) -> None:
+        start = self.spans[anchor].start - len(self.lead(anchor))
+        self.splice(start, start, self.lead(anchor) + text)
+
+    def add_inside(self, parent: Element, text: str) -> None:
+        span = self.spans[parent]
+        if span.body == span.end:
+            self.splice(span.end - 2, span.end, f">{text}{self.lead(parent)}</{local_name(parent)}>")
+        else:
+            end = span.body + len(self.inner(parent).rstrip())
+            self.splice(end, end, text)
+
+    def set(self, element: Element, name: str, value: str | None) -> None:
+        """Set an attribute, or remove it."""
+        if element.get(name) != value or name in self.attributes.get(element, ()):
+            self.attributes.setdefault(element, {})[name] = value
+
+    def edited(self, within: Element | None = None) -> str:
+        """The text after the edits: all of it, or one element."""
+        for element, values in self.attributes.items():
+            span = self.spans[element]
+            end = span.body - 1 - (span.body == span.end)
+            self.edits.append((span.start, end, with_attributes(self.text[span.start : end], values)))
+        position, last = (0, len(self.text)) if within is None else self.spans[within][::3]
+        parts = []
+        for start, end, text in sorted(self.edits, key=lambda edit: (edit[0], edit[1] > edit[0], -edit[1])):
+            if start >= position:  # Or else it is inside something that has been replaced.
+                parts += [self.text[position:start], text]
+                position = end
+        self.edits, self.attributes = [], {}
+        return "".join(parts) + self.text[position:last]
+
+
+def with_attributes(tag: str, values: Mapping[str, str | None]) -> str:
+    """An opening tag, without its closing bracket, with attributes set or removed."""
+    left = {name.replace(XML_NAMESPACE, "xml:"): value for name, value in values.items()}
+
+    def spelt(space: str, name: str) -> str:
+        value = left.pop(name)
+        return "" if value is None else f'{space}{name}="{escape_xml(value).replace(QUOTE, "&quot;")}"'
+
+    tag = ATTRIBUTE.sub(lambda each: spelt(each[1], each[2]) if each[2] in left else each[0], tag)
+    return tag + "".join(spelt(" ", name) for name in list(left) if not name.startswith("{"))
+
+
+def escape_xml(text: str) -> str:
+    if FORBIDDEN.search(text):
+        raise Damaged("it holds a character that XML forbids")
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
+
+
+def declared_encoding(data: bytes) -> str | None:
+    found = DECLARATION.match(data[:200].decode("latin-1"))
+    # What can be read this way is not UTF-16, whatever it says.
+    return found[2] if found and not found[2].lower().startswith("utf") else None
+
+
+def in_encoding(text: str, style: Style) -> str:
+    """The text as it can be saved in `style`, with a declaration that says so."""
+    if not style.encoding.startswith("utf"):
+        if declared_encoding(text[:200].encode()) and style.holds(text):
+            return text
+        if declared_encoding(text[:200].encode()) and "<![CDATA[" not in text:
+            return text.encode(style.encoding, "xmlcharrefreplace").decode(style.encoding)
+    elif style.encoding != "utf-8":
+        return text
+    return DECLARATION.sub(
+        lambda found: found[0] if found[2].lower() == "utf-8" else f"{found[1]}UTF-8", text
+    )
+
+
+def stream_elements(path: Path, *names: str) -> Iterator[Element]:
     """Each element with one of `names`, in any namespace. It is freed when the next one is asked for."""
     tags = [f"{{*}}{name}" for name in names]
     with open_binary(path) as stream:
@@ -41,6 +182,6 @@ def stream_elements(path: Path, *names: str) -> Iterator[etree._Element]:
             raise SyncMTError(f"{path} is not well-formed XML: {error.msg}") from error
 
 
-def local_name(element: etree._Element) -> str:
+def local_name(element: Element) -> str:
     """The tag without its namespace; empty for a comment or a processing instruction."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""

@@ -105,7 +105,7 @@ def test_words_that_are_language_codes_are_not_a_header(prepare, first):
         ({"a.tsv": 'en\tde\tfr\na\t"b\nc"\td\n'}, "line 2: a quoted cell runs on"),
         ({"a.tsv": "en\tde\n"}, "no usable rows"),
         ({"a.tsv": "en\tde\na\t\n"}, r"no usable rows.*1 dropped \(empty\)"),
-        ({"a.csv": "en,de\né,e\n".encode("cp1252")}, r"a\.csv, line 2: not UTF-8"),
+        ({"a.csv": "en,de\né,e\n".encode("cp1252")}, r"a\.csv, line 2: .*--encoding"),
         ({"a.jsonl": '{"text": "a"}'}, r"no 'translation' field.*it has text"),
         ({"a.jsonl": '{"en": "a", "de": ["b"]}'}, "row 1: a translation must be text"),
         ({"a.jsonl": r'{"en": "a", "de": "\ud83d"}'}, "surrogate"),

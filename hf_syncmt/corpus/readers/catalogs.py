@@ -9,6 +9,9 @@ import pyarrow as pa
 from hf_syncmt.corpus.naming import catalog_language
 from hf_syncmt.corpus.readers.rows import CONTEXT, Reading, language_in, spread, tables_of
 from hf_syncmt.formats.base import Document, Translation
+from hf_syncmt.formats.files import format_of
+from hf_syncmt.formats.mo import read_compiled
+from hf_syncmt.formats.po import Catalog
 from hf_syncmt.formats.registry import format_named
 from hf_syncmt.formats.tmx import tmx_units
 from hf_syncmt.languages import canonical_language, is_language, matching_languages
@@ -29,7 +32,8 @@ def read_catalog(path: Path, reading: Reading) -> Iterator[pa.Table]:
     if locale and "@" in locale and not is_language(locale):  # Such as the generated `en@quot`.
         reading.ignored.append(f"{path.name} (the locale {locale} has no language code)")
     else:
-        yield from tables_of(reviewed_rows(format_named("po")(path), locale, reading))
+        catalog = Catalog(path) if format_of(path) == ".po" else read_compiled(path)
+        yield from tables_of(reviewed_rows(catalog, locale, reading))
 
 
 def reviewed_rows(document: Document, locale: str | None, reading: Reading) -> Iterator[dict[str, str]]:
@@ -38,15 +42,14 @@ def reviewed_rows(document: Document, locale: str | None, reading: Reading) -> I
     languages = cache(partial(catalog_languages, document.path, locale or "", reading))
     for unit in document.units():
         source, target = languages(*document.languages_of(unit))
-        found = next(iter(unit.existing.values()), Translation("", reviewed=True))
-        pairs = document.pairs(unit, found.value)
+        found = next(iter(unit.translations.values()), Translation("", reviewed=True))
+        pairs = document.pairs(unit, target, found.value)
         if source == target or not pairs or not found.reviewed:
             reading.report.skip(
                 "same language" if source == target else "fuzzy" if pairs else "not for translation"
             )
         else:
-            context = unit.key.removesuffix("\x04") if unit.key.endswith("\x04") else ""
-            yield from ({source: text, target: other, CONTEXT: context} for text, other in pairs)
+            yield from ({source: text, target: other, CONTEXT: unit.context} for text, other in pairs)
 
 
 def locale_of(path: Path) -> str | None:

@@ -9,9 +9,9 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_syncmt.corpus.readers.rows import Reading, batches, distinct_languages
+from hf_syncmt.formats.delimited import table_rows
 from hf_syncmt.formats.files import format_of, read_lines
 from hf_syncmt.formats.header import FIRST_ROWS, find_header
-from hf_syncmt.formats.tables import table_rows
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
 

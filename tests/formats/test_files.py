@@ -9,12 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_syncmt.formats.catalogs import parse_mo, parse_po
-from hf_syncmt.formats.files import read_lines, split_lines
-from hf_syncmt.formats.header import language_columns
+from hf_syncmt.formats.files import read_lines, read_styled, split_lines
 from hf_syncmt.formats.json_lines import json_rows
-from hf_syncmt.formats.tables import csv_delimiter, csv_rows
-from hf_syncmt.formats.xml import parse_xml, stream_elements
+from hf_syncmt.formats.delimited import csv_delimiter, csv_rows
+from hf_syncmt.formats.xml import XmlText, stream_elements
 from hf_syncmt.model.errors import SyncMTError
 
 COMPRESSORS = {
@@ -33,12 +31,28 @@ def test_only_a_newline_ends_a_line(tmp_path, suffix):
     assert list(read_lines(path)) == ["a\rb", "", "c\u2028d\x85e\x0c", "last"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 @pytest.mark.parametrize("text", ["é\n", "aé\n"])
 def test_other_encodings_are_refused_by_name(tmp_path, encoding, text):
     (tmp_path / "a.fr").write_bytes(text.encode(encoding))
-    with pytest.raises(SyncMTError, match=r"a\.fr, line 1: not UTF-8"):
+    with pytest.raises(SyncMTError, match=r"a\.fr, line 1: .*not UTF-8.*--encoding"):
         list(read_lines(tmp_path / "a.fr"))
+    assert list(read_lines(tmp_path / "a.fr", encoding)) == [text.strip()]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
+def test_a_byte_order_mark_names_the_encoding(tmp_path, encoding):
+    (tmp_path / "a.fr").write_bytes("é\r\n😀".encode(encoding))
+    assert list(read_lines(tmp_path / "a.fr", "cp1252")) == ["é", "😀"]
+
+
+def test_a_compressed_file_cannot_fill_the_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_syncmt.formats.files.LARGEST_UNPACKED", 1 << 20)
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"a" * (1 << 20)) * 4000)
+    with pytest.raises(SyncMTError, match="a line of more than"):
+        list(read_lines(tmp_path / "a.gz"))
+    with pytest.raises(SyncMTError, match="unpacks to more than"):
+        read_styled(tmp_path / "a.gz")
 
 
 def test_an_error_deep_in_a_file_gives_its_line(tmp_path):
@@ -95,21 +109,6 @@ def test_bad_json_gives_its_line():
 
 
 @pytest.mark.parametrize(
-    ("header", "row", "languages"),
-    [
-        ("id en de", "1|Open|Öffnen", "en de"),
-        ("id en de", "open|Open|Öffnen", "en de"),
-        ("en id", "Open|Buka", "en id"),
-        ("zh_Hant_TW ca_valencia", "a|b", "zh_Hant_TW ca_valencia"),
-        ("id en de", "Buka berkas|Open file|Datei öffnen", "id en de"),
-        ("key url doc_id de_comment en id_ID nb-NO", "a|b|c|d|e|f|g", "en id_ID nb-NO"),
-    ],
-)
-def test_which_columns_are_languages(header, row, languages):
-    assert list(language_columns(header.split(), [row.split("|")]).values()) == languages.split()
-
-
-@pytest.mark.parametrize(
     "doctype", ['<!ENTITY e SYSTEM "{folder}/text">', '<!ENTITY % p SYSTEM "{folder}/dtd">%p;']
 )
 def test_entities_reach_no_file(tmp_path, doctype):
@@ -118,7 +117,7 @@ def test_entities_reach_no_file(tmp_path, doctype):
     path = tmp_path / "a.xml"
     path.write_text(f"<!DOCTYPE a [{doctype.format(folder=tmp_path.as_uri())}]><a><b>&e;</b></a>")
     with pytest.raises(SyncMTError, match=r"a\.xml"):
-        parse_xml(path.read_bytes(), path)
+        XmlText(path.read_text(), path)
     with pytest.raises(SyncMTError, match=r"a\.xml"):
         list(stream_elements(path, "b"))
 
@@ -127,35 +126,5 @@ def test_xml_honours_its_encoding_and_its_own_entities(tmp_path):
     path = tmp_path / "a.xml"
     text = '<?xml version="1.0" encoding="UTF-16"?><!DOCTYPE a [<!ENTITY e "é">]><!--c--><a><b>ü&e;</b></a>'
     path.write_bytes(text.encode("utf-16"))
-    assert parse_xml(path.read_bytes(), path).findtext("b") == "üé"
+    assert XmlText(read_styled(path)[0], path).root.findtext("b") == "üé"
     assert [element.text for element in stream_elements(path, "b")] == ["üé"]
-
-
-def test_po_lines_end_only_at_newlines():
-    catalog = parse_po('\ufeffmsgid "a\u2028b"\r\nmsgstr "c\x85d\re"'.encode(), "t")
-    assert [(entry.msgid, entry.msgstr) for entry in catalog] == [("a\u2028b", "c\x85d\re")]
-
-
-def test_po_honours_its_charset():
-    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\nmsgid "Yes"\nmsgstr "Да"\n'
-    assert parse_po(text.encode("cp1251"), "t")[0].msgstr == "Да"
-
-
-def test_escaped_bytes_are_read_in_the_catalogs_charset():
-    header = b'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\n'
-    entry = rb'msgid "\033[1mYes"' + b"\n" + rb'msgstr "\304\340"'
-    assert [(e.msgid, e.msgstr) for e in parse_po(header + entry, "t")] == [("\x1b[1mYes", "Да")]
-    with pytest.raises(SyncMTError, match="are not utf-8 text"):
-        parse_po(entry, "t")
-
-
-@pytest.mark.parametrize("data", [b'msgid "a"\nmsgstr "cut of', b"prose", b'msgid "\xe9"\nmsgstr ""'])
-@pytest.mark.parametrize("parse", [parse_po, parse_mo])
-def test_a_broken_catalog_is_named(parse, data):
-    with pytest.raises(SyncMTError, match=r"^broken"):
-        parse(data, "broken")
-
-
-def test_utf8_under_an_old_header_is_not_read_as_gibberish():
-    text = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=CP1251\\n"\n\nmsgid "Yes"\nmsgstr "Да"\n'
-    assert parse_po(text.encode(), "t")[0].msgstr == "Да"

@@ -1,0 +1,47 @@
+"""Apple's `.strings` files."""
+
+import re
+
+from hf_syncmt.formats.base import Unit
+from hf_syncmt.formats.directives import check_printf
+from hf_syncmt.formats.escapes import escape, unescape
+from hf_syncmt.formats.json_tree import COMMENT, NEXT, SPACE, STRING
+from hf_syncmt.formats.keyed import KeyedDocument, flat_root
+from hf_syncmt.formats.tree import Dialect, Node
+from hf_syncmt.model.errors import SyncMTError
+
+TOKEN = rf"{STRING}|[\w$/:.-]++"
+ENTRY = re.compile(rf"{SPACE}({TOKEN}){SPACE}(?:={SPACE}({TOKEN}){SPACE})?;")
+
+
+def text_of(token: str) -> str:
+    return unescape(token[1:-1]) if token.startswith('"') else token
+
+
+class AppleStrings(KeyedDocument):
+    name = "strings"
+    dialect = Dialect(COMMENT, "/* {} */")
+
+    def parse(self) -> None:
+        entries, position = [], 0
+        while entry := ENTRY.match(self.text, position):
+            position = entry.end()
+            # `"Open";` is short for `"Open" = "Open";`.
+            body = entry.span(2) if entry[2] else (entry.end(1), entry.end(1))
+            entries.append(
+                Node(text_of(entry[1]), entry.start(1), *body, position, text_of(entry[2] or entry[1]))
+            )
+        if (rest := NEXT.match(self.text, position)) and rest[1]:
+            line = self.line_at(rest.start(1))
+            raise SyncMTError(f'{self.path}, line {line}: expected an entry such as "key" = "text";')
+        self.root = flat_root(self.text, entries)
+
+    def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
+        return {}
+
+    def encode(self, value: str, text: str, node: Node) -> str:
+        literal = escape(value, '"', prefix="\\U")
+        return " = " * (node.body == node.body_end) + f'"{literal}"'
+
+    def validate(self, unit: Unit, source: str, translation: str) -> None:
+        check_printf(source, translation)

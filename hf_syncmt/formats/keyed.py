@@ -1,0 +1,179 @@
+"""Locale files that hold one language, as a tree of keys."""
+
+import re
+from abc import abstractmethod
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import ClassVar
+
+from hf_syncmt.formats.base import FORM_BREAK, Changes, Document, Keys, Translation, Unit
+from hf_syncmt.formats.messages import Form
+from hf_syncmt.formats.plurals import CATEGORIES, category_form
+from hf_syncmt.formats.tree import EMPTY, Dialect, Member, Node, TreeEditor
+from hf_syncmt.model.errors import SyncMTError
+
+
+class KeyedDocument(Document):
+    """A format gives `parse`, which sets `root`, and `encode`. A key is a path, joined by dots."""
+
+    dialect: ClassVar[Dialect]
+    explicit_zero: ClassVar[bool] = False
+    """Whether a form named `zero` is used for 0 in every language."""
+    root: Node | None = None
+
+    @abstractmethod
+    def encode(self, value: str, text: str, node: Node) -> str:
+        """Spell `value` in the place of `node`, which is a node of `text`."""
+
+    def copies(self, node: Node, is_new: bool) -> bool:
+        """Whether to add a source's value that is not text to a group that is new, or is not."""
+        return node.copied and is_new
+
+    def finish(self, text: str, language: str) -> str:
+        """Make the text say which language it is in, and declare what its new values need."""
+        return text
+
+    def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
+        """The forms of each plural among a group's children, by what their names begin with."""
+        forms = {str(child.name): child for child in group.children or () if child.text is not None}
+        is_plural = "other" in forms and len(forms) == len(group.children or ()) and {*forms} <= {*CATEGORIES}
+        return {"": forms} if is_plural and (len(forms) > 1 or "count" in str(forms["other"].text)) else {}
+
+    @cached_property
+    def members(self) -> dict[Node, list[Member]]:
+        """What targets may have in each group of this source."""
+        members: dict[Node, list[Member]] = {}
+        keys = Keys()
+
+        def visit(group: Node, path: str) -> None:
+            stems = {node: stem for stem, forms in self.plurals_in(group).items() for node in forms.values()}
+            plurals, own = self.plurals_in(group) if stems else {}, members.setdefault(group, [])
+            for child in group.children or ():
+                if child not in stems:
+                    own.append(Member(child.name, child))
+                elif nodes := plurals.pop(stem := stems[child], None):
+                    forms = {category: node.text or "" for category, node in nodes.items()}
+                    own += (
+                        Member(stem + each, nodes.get(each, nodes["other"]), "", each, forms)
+                        for each in CATEGORIES
+                    )
+            for member in own:
+                if member.node.children:
+                    visit(member.node, f"{path}{member.name}.")
+                elif member.node.text is not None:
+                    member.key = keys.unique(f"{path}{member.name}")
+
+        if self.root:
+            visit(self.root, "")
+        return members
+
+    @cached_property
+    def nodes(self) -> dict[str, Node]:
+        """Every value of the file that is not a group, by its key."""
+        nodes: dict[str, Node] = {}
+        keys = Keys()
+
+        def visit(group: Node, path: str) -> None:
+            for child in group.children or ():
+                if child.children:
+                    visit(child, f"{path}{child.name}.")
+                else:
+                    child.key = keys.unique(f"{path}{child.name}")
+                    nodes[child.key] = child
+
+        if self.root:
+            visit(self.root, "")
+        return nodes
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def line_at(self, position: int) -> int:
+        return bisect(self.line_starts, position)
+
+    def units(self) -> Iterator[Unit]:
+        def visit(group: Node, name: str) -> Iterator[Unit]:
+            for member in self.members[group]:
+                own = name if isinstance(member.name, int) else f"{name}.{member.name}"
+                if member.node.children:
+                    yield from visit(member.node, own)
+                elif member.key:
+                    source = FORM_BREAK.join(member.forms.values()) or member.node.text or ""
+                    line = self.line_at(member.node.start)
+                    yield Unit(member.key, source, line, own[1:], own[1:], self.syntax, data=member)
+
+        return visit(self.root, "") if self.root else iter(())
+
+    def found(self, language: str) -> dict[str, Translation]:
+        return {
+            key: Translation(node.text, reviewed=True, line=self.line_at(node.start))
+            for key, node in self.nodes.items()
+            if node.text and not node.text.isspace()
+        }
+
+    def forms(self, unit: Unit, language: str) -> Sequence[Form]:
+        member: Member = unit.data
+        if self.template is not self and self.has_own_value(member):
+            return []
+        if not member.category:
+            return super().forms(unit, language)
+        if not member.forms["other"].strip():
+            return []
+        if member.category == "zero" and self.explicit_zero and "zero" in member.forms:
+            return [Form(member.forms["zero"], alternatives=tuple(member.forms.values()))]
+        ordinal = "_ordinal_" in str(member.name)
+        return category_form(member.forms, self.source_language, language, member.category, ordinal)
+
+    def has_own_value(self, member: Member) -> bool:
+        """Whether the target has something else there: a number, a reference, or one text for a plural."""
+        node = self.nodes.get(member.key)
+        if node is None and member.name == member.category:
+            whole = self.nodes.get(member.key.rpartition(".")[0])
+            return bool(whole and whole.text)
+        return bool(node and node.text is None and self.text[node.body : node.body_end] not in EMPTY)
+
+    def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
+        forms = self.forms(unit, language)
+        return [(self.plain(form.source), self.plain(value)) for form in forms]
+
+    def plain(self, value: str) -> str:
+        """A value without the format's escapes."""
+        return value
+
+    def edited(self, changes: Changes) -> Iterator[str]:
+        ((language, edits),) = changes.items()
+        source = self.template
+        if source.root is None:
+            yield self.text
+            return
+        editor = TreeEditor(
+            source.text,
+            self.text,
+            source.members,
+            self.nodes,
+            edits,
+            self.dialect,
+            self.style,
+            self.encode,
+            self.copies,
+        )
+        text = editor.edited(self.root, source.root)
+        if edits or text != self.text:
+            text = self.finish(text, language)
+            written = self.reparsed(text).nodes
+            for key, translation in edits.items():
+                if translation and (key not in written or written[key].text != translation.value):
+                    raise SyncMTError(
+                        f"{self.path} has no place for {key!r}, because it is nested differently from "
+                        f"{source.path} there. Give the two files the same structure."
+                    )
+        yield text
+
+
+def flat_root(text: str, children: list[Node]) -> Node:
+    """The root of a file that is a list of entries. Comments that a blank line sets apart head the file."""
+    above = text[: children[0].start] if children else text.rstrip() + "\n\n"
+    body = max((blank.start() for blank in re.finditer(r"(?<=\S)[ \t]*\r?\n\s*\n", above)), default=0)
+    return Node("", 0, body, len(text), len(text), children=children)

@@ -1,0 +1,110 @@
+"""The entries of a gettext catalog, each with the text that it was written as."""
+
+import re
+from dataclasses import dataclass
+
+from hf_syncmt.model.errors import SyncMTError
+
+STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
+GAP = r"\s*+(?:#~(?!\|)\s*+)*+"  # An obsolete entry has `#~` before each line.
+STRINGS = rf"(?:{GAP}{STRING})++"
+ENTRY = re.compile(
+    rf"(?P<lead>\s*+)(?P<comments>(?:#(?!~[ \t]*msg).*+\s*+)*+)"
+    rf"(?P<head>{GAP}(?:msgctxt(?P<context>{STRINGS}){GAP})?msgid(?P<id>{STRINGS})"
+    rf"(?:{GAP}msgid_plural(?P<plural>{STRINGS}))?\s*+)(?P<body>(?:{GAP}msgstr(?:\[\d\d?\])?{STRINGS})++)"
+)
+FORM = re.compile(rf"msgstr(?:\[(\d+)\])?({STRINGS})")
+QUOTED = re.compile(STRING)
+ONLY_COMMENTS = re.compile(r"(?:\s*+#.*+)*+\s*+")
+ESCAPE = re.compile(r"((?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}))+)|\\(.)")
+LETTERS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
+ESCAPED = str.maketrans(
+    {"\\": "\\\\", '"': '\\"', **{each: f"\\{letter}" for letter, each in LETTERS.items()}}
+)
+WIDTH = 79
+
+
+@dataclass(slots=True)
+class Entry:
+    """`lead`, `comments`, `head` and `body` are its text: blank lines, comments, the source and msgstr."""
+
+    lead: str
+    comments: str
+    head: str
+    body: str
+    context: str | None
+    sources: list[str]
+    forms: list[str]
+    line: int = 0
+
+    @property
+    def key(self) -> str:
+        return self.sources[0] if self.context is None else f"{self.context}\x04{self.sources[0]}"
+
+    @property
+    def is_obsolete(self) -> bool:
+        return self.head.startswith("#~")
+
+    @property
+    def flags(self) -> list[str]:
+        lines = re.findall(r"^[ \t]*#,(.*)", self.comments, re.MULTILINE) if "#," in self.comments else ()
+        return [flag.strip() for line in lines for flag in line.split(",") if flag.strip()]
+
+    def __str__(self) -> str:
+        return self.lead + self.comments + self.head + self.body
+
+
+def read_entries(text: str, name: object, encoding: str = "utf-8") -> tuple[list[Entry], str]:
+    """A catalog's entries, and the text after the last. `encoding` is that of escapes such as `\\303`."""
+
+    def unescape(escape: re.Match[str]) -> str:
+        if not escape[1]:
+            return LETTERS.get(escape[2], escape[2])
+        numbers = (
+            int(each[1:], 16) if each[0] == "x" else int(each, 8) for each in escape[1].split("\\")[1:]
+        )
+        try:
+            return bytes(numbers).decode(encoding)
+        except ValueError as error:
+            raise SyncMTError(
+                f"{name}, line {line}: the bytes {escape[1]} are not {encoding} text."
+            ) from error
+
+    def joined(strings: str) -> str:
+        value = "".join([each[1:-1] for each in QUOTED.findall(strings)])
+        return ESCAPE.sub(unescape, value) if "\\" in value else value
+
+    entries, position, counted, line = [], 0, 0, 1
+    while found := ENTRY.match(text, position):
+        lead, comments, head, context, singular, plural, body = found.groups()
+        line += text.count("\n", counted, counted := found.start("head"))
+        sources = [joined(singular), joined(plural)] if plural else [joined(singular)]
+        forms = [joined(strings) for _, strings in FORM.findall(body)]
+        entries.append(Entry(lead, comments, head, body, context and joined(context), sources, forms, line))
+        position = found.end()
+    if (end := ONLY_COMMENTS.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+        line += text.count("\n", counted, end)
+        raise SyncMTError(
+            f"{name}, line {line}: not a valid PO entry. "
+            "It needs a msgid and a msgstr, each in quotation marks."
+        )
+    return entries, text[position:]
+
+
+def spell_field(keyword: str, text: str, wraps: bool = False) -> str:
+    """A keyword and its string, broken into lines as gettext breaks them."""
+    lines = [line.translate(ESCAPED) for line in re.findall(r".*\n|.+", text)] or [""]
+    if len(lines) == 1 and not (wraps and len(keyword) + len(lines[0]) + 3 > WIDTH and " " in lines[0]):
+        return f'{keyword} "{lines[0]}"'
+    if wraps:
+        lines = [part for line in lines for part in wrapped(line)]
+    return "\n".join([f'{keyword} ""', *(f'"{line}"' for line in lines)])
+
+
+def wrapped(line: str) -> list[str]:
+    parts = [""]
+    for word in re.findall(r"[^ ]* *", line):
+        if parts[-1] and word and len(parts[-1] + word) > WIDTH - 2:
+            parts.append("")
+        parts[-1] += word
+    return parts
