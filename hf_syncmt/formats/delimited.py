@@ -11,7 +11,7 @@ from typing import Self
 
 from hf_syncmt.formats.base import Keys, Unit
 from hf_syncmt.formats.files import LONGEST_LINE, Style, format_of
-from hf_syncmt.formats.header import HEADER_ROWS, KEY_HEADING, find_header, heading_language, source_among
+from hf_syncmt.formats.header import HEADER_ROWS, find_header, heading_language, key_column, source_among
 from hf_syncmt.formats.messages import Rewrite
 from hf_syncmt.formats.table import Cells, Row, Table
 from hf_syncmt.languages import spelling_of
@@ -120,9 +120,7 @@ class Tsv(Table):
         columns = {code: column for column, code in languages.items()}
         if len(columns) < len(languages):
             raise SyncMTError(f"{self.path}, line {number}: two columns have the same language.")
-        keys = [at for at, name in enumerate(headings) if KEY_HEADING.fullmatch(name.strip())]
-        keys.sort(key=lambda at: headings[at].strip().lower() not in ("id", "key"))
-        key = next((column for column in keys if column not in languages), None)
+        key = key_column(headings, languages)
         return Header(number, headings, columns.pop(source_among(source, columns) or ""), key, columns)
 
     def languages(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A table's header: which row it is, and which columns hold languages."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -127,6 +127,14 @@ def find_header(
             if sum(bool(cell.strip()) for cell in cells) > 1:
                 break
     return found
+
+
+def key_column(header: Sequence[str], languages: Container[int]) -> int | None:
+    """The column that names each row: `id`, `key`, or else one such as `string_id`."""
+    keys = [
+        at for at, name in enumerate(header) if KEY_HEADING.fullmatch(name.strip()) and at not in languages
+    ]
+    return min(keys, key=lambda at: header[at].strip().lower() not in ("id", "key"), default=None)
 
 
 def source_among(source: str, headings: Iterable[str]) -> str | None:

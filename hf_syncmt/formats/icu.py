@@ -193,12 +193,16 @@ def message_faults(source: str, translation: str, language: str, flutter: bool =
     optional = {each.name for each in wanted if isinstance(each, Choice)}
     faults = [f"The argument {{{name}}} is missing." for name in sorted(known - used - optional)]
     faults += [f"The argument {{{name}}} is not in the source." for name in sorted(used - known)]
+    varied = {each.name for each in wanted if isinstance(each, Choice) and "one" in each.branches}
     for choice in found:
-        if isinstance(choice, Choice) and choice.kind == "plural":
+        if isinstance(choice, Choice) and choice.kind == "plural" and choice.name in varied:
             present = {FLUTTER_CATEGORIES.get(name, name) if flutter else name for name in choice.branches}
-            faults += [
-                f"The plural of {{{choice.name}}} has no branch for {name!r}."
+            left = [
+                name
                 for name in needed_branches(choice, language, flutter)
-                if name not in present and categories_of(language)[name]
+                if (name == "other" or name not in present) and categories_of(language)[name]
             ]
+            if len(left) > 1:  # `other` can stand in for one category, and no more.
+                missing = ", ".join(name for name in left if name != "other")
+                faults.append(f"The plural of {{{choice.name}}} has no branch for {missing}.")
     return faults

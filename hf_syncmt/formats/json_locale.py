@@ -46,7 +46,7 @@ class JsonLocale(KeyedDocument):
         return spelt_json(value, self.ascii_only)
 
     def copies(self, node: Node, is_new: bool) -> bool:
-        return node.copied
+        return is_new or self.template.text[node.body : node.body_end].strip('" ') != ""
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         return rewrite_message(text, self.source_language, language, translate, self.flutter)

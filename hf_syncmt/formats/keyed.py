@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from hf_syncmt.formats.base import FORM_BREAK, Changes, Document, Keys, Translation, Unit
 from hf_syncmt.formats.messages import Form
-from hf_syncmt.formats.plurals import CATEGORIES, category_form
+from hf_syncmt.formats.plurals import CATEGORIES, category_form, category_of
 from hf_syncmt.formats.tree import EMPTY, Dialect, Member, Node, TreeEditor
 from hf_syncmt.model.errors import SyncMTError
 
@@ -49,7 +49,7 @@ class KeyedDocument(Document):
         def visit(group: Node, path: str) -> None:
             stems = {node: stem for stem, forms in self.plurals_in(group).items() for node in forms.values()}
             plurals, own = self.plurals_in(group) if stems else {}, members.setdefault(group, [])
-            for child in group.children or ():
+            for child in group.distinct_children():
                 if child not in stems:
                     own.append(Member(child.name, child))
                 elif nodes := plurals.pop(stem := stems[child], None):
@@ -75,7 +75,7 @@ class KeyedDocument(Document):
         keys = Keys()
 
         def visit(group: Node, path: str) -> None:
-            for child in group.children or ():
+            for child in group.distinct_children():
                 if child.children:
                     visit(child, f"{path}{child.name}.")
                 else:
@@ -135,8 +135,10 @@ class KeyedDocument(Document):
         return bool(node and node.text is None and self.text[node.body : node.body_end] not in EMPTY)
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
-        forms = self.forms(unit, language)
-        return [(self.plain(form.source), self.plain(value)) for form in forms]
+        category = unit.data.category
+        if category and category not in (category_of(1, language), category_of(5, language)):
+            return []  # The other forms would be further translations of the same plural.
+        return [(self.plain(form.source), self.plain(value)) for form in self.forms(unit, language)]
 
     def plain(self, value: str) -> str:
         """A value without the format's escapes."""

@@ -2,11 +2,10 @@
 
 import gettext
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from hf_syncmt.formats.directives import PRINTF
 from hf_syncmt.formats.messages import Form, around
 from hf_syncmt.languages import canonical_language, parse
 
@@ -14,7 +13,10 @@ CATEGORIES = ("zero", "one", "two", "few", "many", "other")
 COUNTS = range(1001)  # msgfmt tries a rule on the same numbers.
 # Where they can, languages share a sample, and so a search.
 SAMPLES = (1, 5, 3, 2, 21, 20, 11, 100, *range(4, 200), 0)
-PLACEHOLDER = re.compile(rf"\{{\{{[^{{}}]*\}}\}}|%?\{{[^{{}}]*\}}|%<\w+>\w|%arg|%L?\d+(?![\d$a-z])|{PRINTF}")
+PLACEHOLDER = re.compile(
+    r"\{\{[^{}]*\}\}|%?\{[^{}]*\}|%%|%arg|%L?\d+(?![\d$.a-z])"
+    r"|%(?:\(\w+\)|<\w+>|\d+\$)?[-+#0',\d.]*[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)"
+)
 COUNT_NAME = re.compile(r"%L?n$|%arg$|\W+(count(er)?|n|num(ber)?)\b", re.IGNORECASE)
 ONE_FORM, TWO_FORMS, ZERO_IS_SINGULAR = "0", "(n != 1)", "(n > 1)"
 # Where GNU gettext, and then Qt, differ from the rules that Babel derives from CLDR.
@@ -155,7 +157,7 @@ def plural_form(
 @lru_cache(maxsize=256)
 def count_in(singular: str, plural: str) -> str:
     """The placeholder of `plural` that holds the count; empty if none seems to."""
-    found = [each for each in PLACEHOLDER.finditer(plural) if each[0] not in ("%", "%%")]
+    found = [each for each in PLACEHOLDER.finditer(plural) if each[0] != "%%"]
     changes_at = next(
         (at for at, letter in enumerate(plural) if letter != singular[at : at + 1]), len(plural)
     )
@@ -173,7 +175,5 @@ def count_in(singular: str, plural: str) -> str:
 
 def can_sample(source: str, count: str) -> bool:
     """Directives that take their arguments in turn must keep their order, which a number would not."""
-    in_turn: Sequence[str] = re.findall(
-        r"%[-+#0'\d.]*[hlqjzt]*[a-zA-Z@](?![$])|\{\}", source.replace("%%", "")
-    )
+    in_turn = re.findall(r"%[-+#0',\d.]*[hlqjzt]*[a-zA-Z@](?![$])|\{\}", source.replace("%%", ""))
     return bool(count) and source.count(count) == 1 and not (count in in_turn and len(in_turn) > 1)

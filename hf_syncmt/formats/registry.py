@@ -91,35 +91,36 @@ def open_document(
     return document
 
 
+def begins_as(path: Path) -> str | None:
+    """The format that a file's beginning shows: a name in `FORMATS`, "other", or None for none."""
+    with open_binary(path) as stream:
+        start = stream.read(1 << 16).decode(style_of(path).encoding, "replace").removeprefix("\ufeff")
+    content = PROLOG.sub("", start, count=1)
+    found = next((name for name, pattern in BEGINNINGS.items() if re.match(pattern, content)), None)
+    return found or ("other" if re.match(r"\s*(<\?xml|<!DOCTYPE|<html|#!/)", start, re.IGNORECASE) else None)
+
+
 def recognise(path: Path, encoding: str | None, source_language: str | None) -> type[Document]:
     """A file is read as prose only if neither its name nor its beginning says that it has a structure."""
     suffix = format_of(path)
-    name = SUFFIXES.get(suffix)
-    if name not in (None, "txt", "android", "ts"):
-        return format_named(name or "")
-    with open_binary(path) as stream:
-        start = stream.read(1 << 14).decode(style_of(path).encoding, "replace").removeprefix("\ufeff")
-    prolog = PROLOG.match(start)[0]  # type: ignore[index]
-    found = next(
-        (each for each, pattern in BEGINNINGS.items() if re.match(pattern, start[len(prolog) :])), None
-    )
-    is_corpus = len(suffix) == 3 and is_language(suffix[1:]) and not name  # As in `test.en`.
-    if is_corpus and CODE_SUFFIXES.fullmatch(suffix):
-        is_corpus = same_language(suffix[1:], source_language or "und")
-    if (
-        found
-        and (name in ("android", "ts")) <= (found in ("xliff", "ts", "android"))
-        and (name or is_corpus or not suffix)
-    ):
-        return format_named(found)
-    if (name == "txt" or is_corpus or not suffix) and not (
-        prolog.strip() or start.startswith(("#!", "<html"))
-    ):
-        from hf_syncmt.formats.delimited import Csv, table_class
+    name: str | None = SUFFIXES.get(suffix, "other")
+    if name in ("android", "ts"):  # Other programs use these suffixes too.
+        name = found if (found := begins_as(path)) in ("android", "ts", "xliff") else "other"
+    elif name == "txt" or not suffix or (name == "other" and names_text(suffix, source_language)):
+        name = begins_as(path)
+    if name == "other":
+        raise SyncMTError(
+            f"{path} is not in a format that can be translated. Those are plain text, PO, XLIFF, JSON, ARB, "
+            "Android resources, Apple strings, YAML, Java properties, Qt Linguist, SRT, WebVTT, "
+            "JSON Lines, TSV and CSV."
+        )
+    from hf_syncmt.formats.delimited import Csv, table_class
 
-        return Csv if suffix == ".txt" and table_class(path, encoding) is Csv else format_named("txt")
-    raise SyncMTError(
-        f"{path} is not in a format that can be translated. Those are plain text, PO, XLIFF, JSON, ARB, "
-        "Android resources, Apple strings, YAML, Java properties, Qt Linguist, SRT, WebVTT, "
-        "JSON Lines, TSV and CSV."
-    )
+    return Csv if not name and table_class(path, encoding) is Csv else format_named(name or "txt")
+
+
+def names_text(suffix: str, source_language: str | None) -> bool:
+    """Whether a suffix is a language, as in `test.en`."""
+    if CODE_SUFFIXES.fullmatch(suffix):
+        return same_language(suffix[1:], source_language or "und")
+    return len(suffix) == 3 and is_language(suffix[1:])

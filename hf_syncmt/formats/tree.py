@@ -1,7 +1,7 @@
 """A file as a tree of spans, and editing it so that all else keeps its place and its spelling."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hf_syncmt.formats.base import NOTE, Edits, notes_of
@@ -33,6 +33,10 @@ class Node:
     separator: str = ""
     copied: bool = True
     key: str = ""
+
+    def distinct_children(self) -> Iterable["Node"]:
+        """Of two with the same name, programs read the last."""
+        return {child.name: child for child in self.children or ()}.values()
 
 
 @dataclass(slots=True)
@@ -175,7 +179,7 @@ class TreeEditor:
         }
         models = dict(zip((model and model.children) or (), theirs.items, strict=True))
         leads = {child: item.lead for child, item in zip(children, own.items, strict=True)}
-        twins = {child.name: child for child in reversed(children)}
+        twins = {child.name: child for child in children}
 
         def additions(forced: bool) -> dict[Node | None, list[Item]]:
             added: dict[Node | None, list[Item]] = {}

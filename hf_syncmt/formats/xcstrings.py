@@ -53,6 +53,13 @@ class StringCatalog(Document):
         return [code for code in dict.fromkeys(codes) if code != self.own_source]
 
     def units(self) -> Iterator[Unit]:
+        return iter(self.all_units)
+
+    @cached_property
+    def all_units(self) -> list[Unit]:
+        return list(self.read_units())
+
+    def read_units(self) -> Iterator[Unit]:
         line, counted = 1, 0
         starts = {node.name: node.start for node in (self.group and self.group.children) or ()}
         for name, entry in self.strings.items():
@@ -70,29 +77,27 @@ class StringCatalog(Document):
                 for code, own in leaves.items():
                     if code != origin and (leaf := own.get(slot.route)) and leaf["value"].strip():
                         reviewed = leaf.get("state") == "translated"
-                        unit.translations[code] = Translation(leaf["value"], False, reviewed, source, line)
+                        unit.translations[code] = Translation(leaf["value"], False, reviewed, line=line)
                 yield unit
-
-    def found(self, language: str) -> dict[str, Translation]:
-        """The source is edited in the same file, so the file cannot say what a translation was made for."""
-        found = super().found(language)
-        for translation in found.values():
-            translation.source = None
-        return found
 
     def forms(self, unit: Unit, language: str) -> Sequence[Form]:
         name, route, forms = unit.data
         leaves = (self.template if self.is_new else self).leaves.get(name, {})
-        # Each language chooses how to vary a string, and one that has chosen otherwise is left alone.
-        theirs = leaves.get(spelling_of(language, leaves) or "", {})
-        filled = {each for each, leaf in theirs.items() if leaf["value"].strip()}
-        if filled and route not in filled and not filled & self.template.routes[name]:
+        if not self.has_room(leaves.get(spelling_of(language, leaves) or "", {}), name, route):
             return []
         if not forms or not unit.translatable:
             return super().forms(unit, language)
         if route[-1] == "zero" and "zero" in forms:  # Apple uses it for 0 in every language.
             return [Form(forms["zero"], alternatives=tuple(forms.values()))]
         return category_form(forms, self.source_language, language, route[-1])
+
+    def has_room(self, theirs: dict[Route, Json], name: str, route: Route) -> bool:
+        """Each language chooses how to vary a string, and one that has chosen otherwise is left alone."""
+        if route in theirs:  # A string that a person has approved as empty stays so.
+            return bool(theirs[route]["value"].strip()) or theirs[route].get("state") != "translated"
+        if route[:1] == ("substitutions",) and (whole := theirs.get((), {}).get("value")):
+            return f"#@{route[1]}@" in whole
+        return not theirs or not self.template.routes[name].isdisjoint(theirs)
 
     @cached_property
     def routes(self) -> dict[str, set[Route]]:
@@ -103,6 +108,11 @@ class StringCatalog(Document):
 
     def validate(self, unit: Unit, source: str, translation: str) -> None:
         check_printf(source.replace("%arg", "%d"), translation.replace("%arg", "%d"))
+
+    def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
+        """A language may name substitutions of its own, which stand for the source's arguments."""
+        is_varied = "#@" in source + translation
+        return [] if is_varied else super().faults(unit, language, source, translation)
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
         return [(form.source, value) for form in self.forms(unit, language)]

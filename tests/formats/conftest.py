@@ -8,7 +8,7 @@ import pytest
 from hf_syncmt.formats.base import Translation
 from hf_syncmt.formats.registry import open_document
 
-SYNTAX = re.compile(r"(</?\w[^<>]*>|\{\{?[^{}]*\}\}?|%(?:\(\w+\)|\d\$|#@\w+)?[-\d.*]*[hl]*[a-zA-Z@])")
+SYNTAX = re.compile(r"(</?\w[^<>]*>|\{\{?[^{}]*\}\}?|%(?:\(\w+\)|\d\$|#@\w+)?[-\d.,*]*[hl]*[a-zA-Z@])")
 
 
 def shout(text):

@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hf_syncmt.formats.delimited import csv_delimiter, csv_rows
 from hf_syncmt.formats.files import read_lines, read_styled, split_lines
 from hf_syncmt.formats.json_lines import json_rows
-from hf_syncmt.formats.delimited import csv_delimiter, csv_rows
 from hf_syncmt.formats.xml import XmlText, stream_elements
 from hf_syncmt.model.errors import SyncMTError
 

@@ -59,6 +59,10 @@ def test_a_flat_target_serves_a_nested_source(folder):
     }
 
 
+def test_of_two_values_with_one_key_the_last_counts(folder):
+    assert folder.fill("en.json", '{"a": "old", "a": "new"}') == '{"a": "NEW"}'
+
+
 def test_a_text_is_not_overwritten_by_a_group(folder):
     with pytest.raises(SyncMTError, match="nested differently"):
         folder.fill("en.json", '{"g": {"a": "a"}}', '{"g": "Mine"}')
@@ -175,7 +179,8 @@ def test_a_message_that_cannot_be_made_valid_is_refused(folder, source):
     ("value", "problem"),
     [
         ("{n, plural, one {{a}} few {{a}} many {{a}} other {{a}}}", ""),
-        ("{n, plural, one {{a}} many {{a}} other {{a}}}", "no branch for 'few'"),
+        ("{n, plural, one {{a}} few {{a}} other {{a}}}", ""),
+        ("{n, plural, one {{a}} other {{a}}}", "no branch for few, many"),
         ("{n} {b}", "{a} is missing. The argument {b} is not"),
         ("{n, plural, one {{a}}", "braces do not match"),
     ],

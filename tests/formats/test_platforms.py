@@ -19,8 +19,8 @@ ANDROID = r"""<?xml version="1.0" encoding="utf-8"?>
         <xliff:g id="who" example="Bob">%1$s</xliff:g></string>
     <string name="alias">@string/title</string>
     <plurals name="files">
-        <item quantity="one">%d file</item>
-        <item quantity="other">%d files</item>
+        <item quantity="one">%,d file</item>
+        <item quantity="other">%,d files</item>
     </plurals>
     <string-array name="sizes">
         <item>small</item>
@@ -38,9 +38,9 @@ def test_android_fills_an_existing_file(folder, run):
     ) == (
         '<resources xmlns:xliff="urn:oasis:names:tc:xliff:document:1.2">\n\t<!-- The title -->\n\t!\n'
         '\t<string name="title">DON\\\'T <b>GO</b>, <xliff:g id="who" example="Bob">%1$s</xliff:g></string>\n'
-        '\t<plurals name="files">\n\t\t!\n\t\t<item quantity="one">%d FILE</item>\n'
+        '\t<plurals name="files">\n\t\t!\n\t\t<item quantity="one">%,d FILE</item>\n'
         + "".join(
-            f'\t\t!\n\t\t<item quantity="{name}">%d FILES</item>\n' for name in ("few", "many", "other")
+            f'\t\t!\n\t\t<item quantity="{name}">%,d FILES</item>\n' for name in ("few", "many", "other")
         )
         + '\t</plurals>\n\t<string-array name="sizes">\n\t\t!\n\t\t<item>SMALL</item>\n'
         "\t\t<item>@string/title</item>\n\t</string-array>\n"
