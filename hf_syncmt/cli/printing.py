@@ -1,27 +1,27 @@
-"""What `syncmt translate` shows: translations on standard output, progress and warnings on standard error."""
+"""What the commands that translate show: results on standard output, and the rest on standard error."""
 
 import io
-import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
-from rich import box
-from rich.progress import Progress
-from rich.table import Column
-from rich.table import Table as Grid
-
-from hf_syncmt.cli.console import err, out
-from hf_syncmt.documents.requests import Notice, Setup
+from hf_syncmt.cli.console import err, out, printable
+from hf_syncmt.documents.filling import Summary
+from hf_syncmt.documents.requests import Made, Notice, Setup
 from hf_syncmt.documents.streams import Texts, translate_stream
 from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.formats.json_lines import json_line
 from hf_syncmt.languages import spelling_of
 
+STARTER_NOTE = (
+    "note: The starter is a small model for software text. "
+    "For general text, use --model facebook/m2m100_418M."
+)
 SECONDS_BETWEEN_LOG_LINES = 30
 ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
-Results = Iterator[tuple[Unit, dict[str, Translation]]]
+Results = Iterator[tuple[Unit, dict[str, Made]]]
 
 
 def is_on_screen() -> bool:
@@ -29,23 +29,37 @@ def is_on_screen() -> bool:
     return sys.stdout.isatty()
 
 
-def visible(text: str) -> str:
-    """A control character in someone's file must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
+class Screen(io.TextIOBase):
+    """Standard output, on which a control character in someone's file cannot drive the terminal."""
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write(printable(text.replace("\r\n", "\n"), sys.stdout))
 
 
-class Warnings:
-    count = 0
+def print_warning(notice: Notice) -> None:
+    err.print("warning:", " ".join(str(notice).split()))
 
-    def add(self, notice: Notice) -> None:
-        self.count += 1
-        err.print("warning:", visible(" ".join(str(notice).split())))
+
+def print_counts(summary: Summary, approved: int = 0) -> None:
+    memory = f" ({summary.from_memory:,} from the memory)" if summary.from_memory else ""
+    counts = [f"{summary.translated:,} translated{memory}", f"{summary.reused:,} reused"]
+    counts += [
+        _counted(summary.kept, "human translation") + " kept",
+        *[f"{approved:,} approved"] * bool(approved),
+    ]
+    err.print(", ".join([*counts, _counted(len(summary.warnings), "warning")]))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @contextmanager
 def progress_bar(name: str, bar: bool = True) -> Iterator[Callable[[int, int | None], None]]:
     """A bar on a terminal; in a log, a line now and then."""
     if bar and err.is_terminal:
+        from rich.progress import Progress
+
         with Progress(console=err, transient=True, redirect_stdout=False) as progress:
             task = progress.add_task("Translating", total=None)
             yield lambda done, total: progress.update(task, completed=done, total=total)
@@ -61,63 +75,74 @@ def progress_bar(name: str, bar: bool = True) -> Iterator[Callable[[int, int | N
     yield log
 
 
-def print_translations(
-    document: Document,
-    targets: list[str],
-    setup: Setup,
-    as_jsonl: bool,
-    warnings: Warnings,
-    total: int | None,
-) -> None:
+def print_translations(document: Document, targets: list[str], setup: Setup, as_jsonl: bool) -> list[Notice]:
+    """Translate a document that streams, and print each window as it is done. Returns the warnings."""
+    # A file is read once beforehand, so that a fault in its last row comes before the slow work.
+    total = sum(1 for _ in document.units()) if document.stream is None else None
     # Someone who is typing waits for each answer.
-    window = 1 if document.stream and sys.stdin.isatty() else setup.window
+    is_typed = document.stream is not None and not isinstance(document, Texts) and sys.stdin.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper) and not is_on_screen():
         sys.stdout.reconfigure(encoding="utf-8")
+    file: Any = Screen() if is_on_screen() else sys.stdout
+    warnings: list[Notice] = []
     # A bar would be drawn over the translations, or over what is being typed.
-    with progress_bar(document.path.name, bar=not is_on_screen() and window > 1) as show:
+    with progress_bar(document.path.name, bar=not (is_on_screen() or is_typed)) as show:
 
         def results(units: Iterable[Unit]) -> Results:
-            for done, (unit, translations) in enumerate(
-                translate_stream(document, units, targets, setup, window), 1
-            ):
-                place = unit.place if isinstance(document, Texts) else f"{document.path}, {unit.place}"
-                for language, translation in translations.items():
-                    for message in translation.warnings:
-                        warnings.add(Notice(place, language, message))
-                yield unit, translations
+            translated = translate_stream(document, units, targets, setup, 1 if is_typed else setup.window)
+            for done, (unit, row) in enumerate(translated, 1):
+                place = f"text {done}" if isinstance(document, Texts) else f"{document.path}, {unit.place}"
+                for language, made in row.items():
+                    for message in made.translation.warnings:
+                        warnings.append(Notice(place, language, message))
+                        print_warning(warnings[-1])
+                yield unit, row
                 sys.stdout.flush()
                 show(done, total)
 
+        def translations(units: Iterable[Unit]) -> Iterator[dict[str, Translation]]:
+            return ({code: made.translation for code, made in row.items()} for _, row in results(units))
+
         if document.name == "jsonl" or (document.multilingual and not as_jsonl):
-            document.write(sys.stdout, targets, lambda units: (row for _, row in results(units)))
+            document.fill(file, targets, translations)
         elif as_jsonl:
-            print_rows(results(document.units()), document.source_language)
+            file.writelines(
+                _json_rows(results(document.units()), document.source_language, bool(setup.memory))
+            )
         elif is_on_screen():
-            print_grids(results(document.units()), document.source_language)
+            _print_grids(results(document.units()), document.source_language)
         else:
-            print_lines(results(document.units()))
+            file.writelines(_lines(results(document.units())))
+    return warnings
 
 
-def print_rows(results: Results, source: str) -> None:
-    for unit, translations in results:
-        given = {code: each for code, each in unit.existing.items() if not spelling_of(code, translations)}
-        texts = {code: each.value for code, each in (given | translations).items()}
-        warnings = {code: each.warnings for code, each in translations.items() if each.warnings}
-        sys.stdout.write(json_line({"translation": {source: unit.source, **texts}, "warnings": warnings}))
+def _json_rows(results: Results, source: str, has_memory: bool) -> Iterator[str]:
+    for unit, row in results:
+        made = {code: each.translation for code, each in row.items()}
+        given = {code: each for code, each in unit.translations.items() if not spelling_of(code, made)}
+        fields: dict[str, Any] = {
+            "translation": {source: unit.source}
+            | {code: each.value for code, each in (given | made).items()},
+            "warnings": {code: each.warnings for code, each in made.items() if each.warnings},
+        }
+        yield json_line(fields)
 
 
-def print_lines(results: Results) -> None:
+def _lines(results: Results) -> Iterator[str]:
     """One target gives the bare translations. Several give a line each: the code, a tab and the text."""
-    for _, translations in results:
-        for code, each in translations.items():
-            print(each.value if len(translations) == 1 else f"{code}\t{each.value.translate(ESCAPES)}")
+    for _, row in results:
+        for code, made in row.items():
+            text = made.translation.value
+            yield f"{text}\n" if len(row) == 1 else f"{code}\t{text.translate(ESCAPES)}\n"
 
 
-def print_grids(results: Results, source: str) -> None:
-    for unit, translations in results:
-        if unit.pieces:
-            text = Column(visible(unit.source), overflow="fold")
-            grid = Grid(Column(source, style="cyan"), text, box=box.ROUNDED)
-            for code, each in translations.items():
-                grid.add_row(code, visible(each.value))
+def _print_grids(results: Results, source: str) -> None:
+    from rich import box
+    from rich.table import Column, Table
+
+    for unit, row in results:
+        if unit.source.strip():
+            grid = Table(Column(source, style="cyan"), Column(unit.source, overflow="fold"), box=box.ROUNDED)
+            for code, made in row.items():
+                grid.add_row(code, made.translation.value)
             out.print(grid)

@@ -12,24 +12,20 @@ from typing import Annotated
 import typer
 
 from hf_syncmt.cli import options
-from hf_syncmt.cli.console import err
-from hf_syncmt.cli.printing import Warnings, print_translations, progress_bar
-from hf_syncmt.documents.files import FileRun, Summary, survey
+from hf_syncmt.cli.check import PROBLEMS_EXIT_CODE
+from hf_syncmt.cli.console import err, printable
+from hf_syncmt.cli.printing import STARTER_NOTE, print_counts, print_translations, print_warning, progress_bar
+from hf_syncmt.documents.config import parse_languages
+from hf_syncmt.documents.files import plan_file
 from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.documents.requests import Setup
 from hf_syncmt.documents.streams import Texts, recognise, stream_lines
 from hf_syncmt.formats.base import Document
-from hf_syncmt.formats.registry import format_named, open_document
+from hf_syncmt.formats.registry import FORMATS, format_named, open_document
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.translation.arguments import open_glossary
-
-WARNINGS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
-STARTER_NOTE = (
-    "note: the starter is a small model for software text; for general text, use --model facebook/m2m100_418M"
-)
 
 
-class Format(StrEnum):
+class PrintFormat(StrEnum):
     text = "text"
     jsonl = "jsonl"
 
@@ -57,11 +53,16 @@ def translate(
         typer.Option(metavar="CODE=TEXT", help="An approved translation of TEXT, to guide the rest."),
     ] = None,
     glossary: options.Glossary = None,
-    format_: Annotated[Format, typer.Option("--format", help="What is printed.")] = Format.text,
+    memory: options.Memory = None,
+    no_memory: options.NoMemory = False,
+    protect: options.Protect = None,
+    keep: options.Keep = None,
+    format_: Annotated[PrintFormat, typer.Option("--format", help="What is printed.")] = PrintFormat.text,
     input_format: Annotated[
         str | None,
-        typer.Option(help="txt, po, xliff, json, srt, vtt, jsonl, tsv or csv.", show_default="by the suffix"),
+        typer.Option(metavar="NAME", help=f"One of {', '.join(FORMATS)}.", show_default="by the file's name"),
     ] = None,
+    encoding: options.Encoding = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if there are warnings.")] = False,
     retranslate: Annotated[
         bool,
@@ -76,45 +77,46 @@ def translate(
     batch_size: options.BatchSize = None,
 ) -> None:
     """Translate texts or a file into many languages at once."""
-    targets, approved = parse_targets(to), parse_given(given, texts, output)
+    targets, approved = parse_languages(to), parse_given(given, texts, output)
     with ExitStack() as cleanup:
-        document = open_input(texts, input_, input_format, approved, cleanup if output else None)
+        document = open_input(
+            texts, input_, input_format, encoding, source, approved, cleanup if output else None
+        )
         check_destination(document, output, format_)
         if model is None:
             err.print(STARTER_NOTE)
         load = partial(options.open_translator, model, device, precision, threads)
         lazy = LazyModel(model, load, options.search_options(beams, length_penalty, partner, batch_size))
         document.source_language = source or document.source_language or lazy.default_source
-        setup = Setup(lazy, open_glossary(glossary, document.source_language))
+        memories = False if no_memory else memory
+        setup = Setup(lazy, document.source_language, glossary, memories, protect, keep, encoding)
         targets = setup.targets(document, targets)
         for language in approved:
             lazy.target_code(language)
-        warnings = Warnings()
         if output:
+            filling = plan_file(
+                document, output, targets, setup, retranslate, is_named=input_ not in (None, "-")
+            )
             with progress_bar(document.path.name) as show:
-                summary = FileRun(document, targets, setup, output, retranslate, warnings.add, show).run()
-            print_summary(summary, warnings)
+                summary = filling.run(show)
+            for notice in (warnings := summary.warnings):
+                print_warning(notice)
+            for path in dict.fromkeys(summary.outputs.values()):
+                print(printable(str(path), sys.stdout))
+            print_counts(summary)
         else:
-            total = survey(document)[0] if document.stream is None else None
-            print_translations(document, targets, setup, format_ is Format.jsonl, warnings, total)
-    if strict and warnings.count:
-        raise typer.Exit(WARNINGS_EXIT_CODE)
-
-
-def parse_targets(lists: list[str] | None) -> list[str] | None:
-    targets = [code for each in lists or [] for code in each.replace(",", " ").split()]
-    if lists and not targets:
-        raise SyncMTError("--to names no language")
-    return targets or None
+            warnings = print_translations(document, targets, setup, format_ is PrintFormat.jsonl)
+    if strict and warnings:
+        raise typer.Exit(PROBLEMS_EXIT_CODE)
 
 
 def parse_given(pairs: list[str] | None, texts: list[str] | None, output: Path | None) -> dict[str, str]:
     if pairs and (len(texts or []) != 1 or output):
-        raise SyncMTError("--given goes with one TEXT and no --output; for more, fill the cells of a table")
+        raise SyncMTError("--given goes with one TEXT and no --output. For more, fill the cells of a table.")
     given: dict[str, str] = {}
     for code, _, text in (pair.partition("=") for pair in pairs or []):
         if not text.strip() or code in given:
-            raise SyncMTError(f"--given takes CODE=TEXT, once for each language; check {code!r}")
+            raise SyncMTError(f"--given takes CODE=TEXT, once for each language. Check {code!r}.")
         given[code] = text
     return given
 
@@ -123,26 +125,30 @@ def open_input(
     texts: list[str] | None,
     name: str | None,
     kind: str | None,
+    encoding: str | None,
+    source: str | None,
     given: dict[str, str],
     spool: ExitStack | None,
 ) -> Document:
     """With `spool`, the document can be read more than once, until that stack is closed."""
     if bool(texts) == (name is not None):
-        raise SyncMTError("give either TEXT or --input FILE (--input - reads standard input)")
+        raise SyncMTError("Give either TEXT or --input FILE. --input - reads standard input.")
     if texts:
         if any("\ud800" <= character <= "\udfff" for text in [*texts, *given.values()] for character in text):
-            raise SyncMTError("the arguments are not UTF-8 text")
+            raise SyncMTError("The arguments are not UTF-8 text.")
         return spooled(iter(texts), "text.txt", spool) if spool else Texts(texts, given)
+    if Path(name or "").is_dir():
+        raise SyncMTError(f"{name} is a folder. `syncmt update` translates a folder of locale files.")
     if name != "-":
-        return open_document(Path(name or ""), kind)
-    lines = stream_lines(sys.stdin.buffer, "stdin")
+        return open_document(Path(name or ""), kind, encoding, source)
+    lines = stream_lines(sys.stdin.buffer, "stdin", encoding)
     if kind is None:
         kind, lines = recognise(lines)
     reader = format_named(kind)
     if spool:
         return spooled(lines, f"stdin.{kind}", spool)
     if not reader.streams:
-        raise SyncMTError(f"{kind} gives one file per language; add --output DIR")
+        raise SyncMTError(f"The format {kind} has a file for each language, so add --output DIR.")
     return reader(Path("stdin"), lines)
 
 
@@ -153,17 +159,8 @@ def spooled(lines: Iterator[str], name: str, cleanup: ExitStack) -> Document:
     return open_document(path)
 
 
-def check_destination(document: Document, output: Path | None, format_: Format) -> None:
+def check_destination(document: Document, output: Path | None, format_: PrintFormat) -> None:
     if output is None and not document.streams:
-        raise SyncMTError(f"{document.path} gives one file per language; add --output DIR")
-    if output and format_ is Format.jsonl and document.name != "jsonl":
-        raise SyncMTError("--format is for what is printed; files under --output keep the input's format")
-
-
-def print_summary(summary: Summary, warnings: Warnings) -> None:
-    for path in dict.fromkeys(summary.outputs.values()):
-        print(path)
-    err.print(
-        f"{summary.translated} translated, {summary.reused} reused, {summary.kept} human edits kept, "
-        f"{warnings.count} warning{'s' * (warnings.count != 1)}"
-    )
+        raise SyncMTError(f"{document.path} gives a file for each language, so add --output DIR.")
+    if output and format_ is PrintFormat.jsonl and document.name != "jsonl":
+        raise SyncMTError("--format is for what is printed. Files under --output keep the input's format.")

@@ -1,96 +1,278 @@
-"""Who wrote what in one language of one output, and so which translation each unit gets next."""
+"""Choosing the translation that each string gets in one language, so that no one's work is lost."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 
-from hf_syncmt.documents.record import Record
-from hf_syncmt.formats.base import Translation, Unit
+from hf_syncmt.documents.authorship import Attribution, History, identity
+from hf_syncmt.formats.base import FORM_BREAK, Document, Translation, Unit
+from hf_syncmt.record import Version
+
+STALE_WARNING = "source changed: a person translated an earlier source, so this needs review"
+LIST_ITEM = re.compile(r"\W\d+\W*$|^\d+$")
+MIN_SIMILARITY = 60  # Of a source to its earlier wording, in percent. msgmerge has the same threshold.
+EARLIER_VERSIONS = 10  # How many replaced machine translations of a string are still recognised.
 
 
 class Merge:
-    """Every section is keyed by a unit's identity, which changes whenever its source does."""
+    """One language of one translated file.
 
-    def __init__(self, record: Record, output: str, language: str) -> None:
-        self.language = language
-        name = f"{output} {language}"
-        # What the output was last written with: the machine's text, or the translation in the input.
-        self.written = record.section(f"written {name}")
-        # The same for the output that is being written.
-        self.next = record.section(f"next {name}")
-        # The machine's work that no output holds yet. An interrupted job starts again from here.
-        self.finished = record.section(f"finished {name}")
-        # People's translations: those that lost their source earlier, and those in the output now.
-        self.unplaced = record.section(f"shelf {name}")
-        self.found = record.scratch(f"found {name}")
+    Args:
+        target: The translated file.
+        units: The source's units, by key.
+        found: The translations that `target` holds, by key.
+        supplied: Those that the input holds, if it is another file.
+        approves: Whether the user accepts a unit's translation as it stands.
 
-    def observe(self, identity: str, unit: Unit, found: Translation | None, marks_review: bool) -> None:
-        """Note what the output holds for a unit. Anything but the machine's untouched text is a person's."""
-        self.unplaced.discard(identity)
-        if found is None:
-            return
-        before = self.written.get(identity) or {}
-        if found.value == before.get("machine") and not (marks_review and found.reviewed):
-            return
-        person: dict[str, Any] = {"key": unit.key, "source": unit.source, "translation": asdict(found)}
-        person["copied"] = before.get("input") == [found.value, found.reviewed]
-        if before:
-            person["input"] = before.get("input", [None])[0]
-        self.found.put(identity, person)
+    Attributes:
+        held: What the file holds now.
+        chosen: What it is to hold. Human translations are chosen at once, the rest by `plan` and `finish`.
+        displaced: The human translations whose source has changed or gone.
+    """
 
-    def choose(self, identity: str, unit: Unit, settings: str | None) -> Translation | None:
-        """A person's translation, or else the machine's if it was made with `settings` (None for any)."""
-        supplied = unit.translation(self.language)
-        person = self.found.get(identity) or self.unplaced.get(identity)
-        if person and not (supplied and supersedes(supplied, person)):
-            return Translation(**person["translation"])
-        if supplied:
-            return supplied
-        for entry in (self.finished.get(identity), self.written.get(identity)):
-            if entry and "machine" in entry and settings in (None, entry["settings"]):
-                return Translation(entry["machine"], by_machine=True, warnings=entry.get("warnings", []))
-        return None
+    def __init__(
+        self,
+        target: Document,
+        language: str,
+        units: Mapping[str, Unit],
+        found: Mapping[str, Translation],
+        history: History,
+        supplied: Mapping[str, Translation],
+        approves: Callable[[Unit, str], bool] | None = None,
+    ) -> None:
+        self.target, self.language, self.units, self.found = target, language, units, found
+        self.history, self.supplied = history, supplied
+        self.held = Attribution(units, found, history, target.marks_review).versions()
+        for key, version in self.held.items() if approves else ():
+            if approves and key in units and approves(units[key], language):
+                self.held[key] = Version(key, units[key].source, version.text, "human", "pending")
+        self.displaced = {
+            key: version
+            for key, version in (history.last | self.held).items()
+            if version.author == "human" and not self.fits(version)
+        }
+        self.chosen: dict[str, Version] = {}
+        self._moved: set[Version] = set()
+        for key, unit in units.items():
+            if version := self._human_choice(key, unit):
+                self.chosen[key] = version
+        self._needs_review = self._follow_changed_sources()
 
-    def finish(self, identity: str, translation: Translation, settings: str) -> None:
-        self.finished.put(identity, machine_entry(translation, settings))
+    def fits(self, version: Version) -> bool:
+        """Whether it translates the source that its key has now."""
+        unit = self.units.get(version.key)
+        return unit is not None and unit.source == version.source
 
-    def write(self, identity: str, unit: Unit, translation: Translation, settings: str | None) -> None:
-        """Note what goes into the next output."""
-        if translation.by_machine:
-            settings = settings or (self.finished.get(identity) or self.written.get(identity))["settings"]
-            self.next.put(identity, machine_entry(translation, settings))
-            return
-        supplied = unit.translation(self.language)
-        self.next.put(identity, {"input": [supplied.value, supplied.reviewed] if supplied else [None, None]})
-        person = self.found.get(identity)
-        if person and person["translation"]["value"] == translation.value:
-            self.found.discard(identity)
+    def _human_choice(self, key: str, unit: Unit) -> Version | None:
+        held, last, supplied = self.held.get(key), self.history.last.get(key), self.supplied.get(key)
+        own = held if held and held.author != "machine" and held.source == unit.source else None
+        is_new = last is None or last.source != unit.source
+        if own is None and is_new and (home := self._homeless.get(identity(key, unit.source))):
+            self._moved.add(home)
+            own = home._replace(key=key, status="pending")
+        if supplied is None:
+            return own
+        copy = Version(key, unit.source, supplied.value, "input", "pending", draft=not supplied.reviewed)
+        if own is None or own.author == "input":
+            return copy
+        earlier = [each.text for each in self.history.versions.get(key, ()) if each.author == "input"]
+        is_newer = last is not None and supplied.reviewed and supplied.value not in [own.text, *earlier]
+        return copy if is_newer else own
 
-    def set_aside(self) -> Iterator[dict[str, Any]]:
-        """Once the next output is complete: set aside people's translations that it has no place for."""
-        for identity, person in self.found.items():
-            if not person["copied"]:
-                self.unplaced.put(identity, person)
-                text = person["translation"]["value"]
-                yield {
-                    "language": self.language,
-                    "key": person["key"],
-                    "source": person["source"],
-                    "text": text,
-                }
+    @cached_property
+    def _homeless(self) -> dict[tuple[str, str], Version]:
+        """The human translations that go back into the file if their source turns up."""
+        unplaced = [v for own in self.history.versions.values() for v in own if v.status == "unplaced"]
+        return {identity(each.key, each.source): each for each in [*unplaced, *self.displaced.values()]}
 
-    def advance(self) -> None:
-        """The next output has replaced the last."""
-        self.written.replace_with(self.next)
-        self.finished.clear()
+    def _follow_changed_sources(self) -> set[str]:
+        """The keys whose machine translation takes the place of a person's, for a source that has changed."""
+        stale = {key: each for key, each in self.history.last.items() if each.stale}
+        former = [each for each in (stale | self.displaced).values() if each not in self._moved]
+        keys = {each.key for each in former}
+        # Where the key is made of the source, as in gettext, only likeness says which string has changed.
+        gone = [each for each in former if each.key not in self.units and self._is_keyed_by_source(each)]
+        new = {key: unit.source for key, unit in self.units.items() if gone and key not in self.history.last}
+        for version in gone if new else ():
+            from rapidfuzz import fuzz, process
+
+            if match := process.extractOne(
+                version.source, new, scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY
+            ):
+                source, _, key = match
+                keys.add(key)
+                was_edited_too = version.status == "pending" and not self.target.marks_review
+                if was_edited_too and key not in self.chosen:
+                    self._moved.add(version)
+                    self.chosen[key] = version._replace(key=key, source=source, stale=self.target.bilingual)
+        return keys
+
+    def _is_keyed_by_source(self, version: Version) -> bool:
+        return self.target.positional or version.source.partition(FORM_BREAK)[0] in version.key
+
+    def plan(self, settings: Callable[[Unit], str] | None = None, reuse: bool = True) -> list[str]:
+        """Choose the machine translations that are still good.
+
+        Args:
+            settings: Gives the digest that a unit's translation must have been made with. None accepts any.
+            reuse: False redoes them all.
+
+        Returns:
+            The keys that need translating.
+        """
+        wanted = []
+        for key, unit in self.units.items():
+            if key in self.chosen:
+                continue
+            for version in self._machine_versions(key, unit) if reuse else ():
+                digest = settings(unit) if settings else version.settings
+                if version.settings in (digest, ""):  # A migrated record does not know them.
+                    self._choose_machine(key, version, digest)
+                    break
+            else:
+                if self.target.needs(unit, self.language):
+                    wanted.append(key)
+                elif self.target.positional:
+                    self.chosen[key] = Version(key, unit.source, unit.source, "machine")
+        return wanted
+
+    def _machine_versions(self, key: str, unit: Unit) -> Iterator[Version]:
+        own = [*self.history.versions.get(key, ()), *filter(None, [self.held.get(key)])]
+        yield from (each for each in reversed(own) if each.author == "machine" and each.source == unit.source)
+        if moved := self._moved_machine_versions.get(identity(key, unit.source)):
+            yield moved
+
+    @cached_property
+    def _moved_machine_versions(self) -> dict[tuple[str, str], Version]:
+        versions = (each for each in self.history.last.values() if not self.fits(each))
+        return {identity(each.key, each.source): each for each in versions if each.author == "machine"}
+
+    def _choose_machine(self, key: str, version: Version, settings: str) -> Version:
+        stale = version.stale or key in self._needs_review
+        if (version.key, version.settings, version.stale) != (key, settings, stale):
+            version = version._replace(key=key, settings=settings, stale=stale)
+        self.chosen[key] = version
+        return version
+
+    def finish(self, key: str, made: Translation, settings: str) -> Version:
+        """Choose a new translation, which is a human's if it is an approved one from the memory."""
+        version = Version(key, self.units[key].source, made.value, "human", "pending")
+        if made.by_machine:
+            version = version._replace(author="machine", warnings=tuple(made.warnings))
+            return self._choose_machine(key, version, settings)
+        self.chosen[key] = version
+        return version
+
+    def outcome(self) -> dict[str, Version]:
+        """What the file will hold: the chosen translations, and human ones whose keys the source lacks."""
+        left = {key: each for key, each in self.held.items() if key not in self.chosen and self._stays(each)}
+        return {key: self.chosen[key] for key in self.units if key in self.chosen} | left
+
+    def _stays(self, version: Version) -> bool:
+        is_named = not (self.target.bilingual or self.target.positional or LIST_ITEM.search(version.key))
+        return version.author == "human" and is_named
+
+    def changes(self, outcome: Mapping[str, Version]) -> dict[str, Translation | None]:
+        """What to write, by key, for the file to hold `outcome`."""
+        if self.target.positional:  # It is rebuilt from the source.
+            return {self.units[key].key: Translation(each.text) for key, each in outcome.items()}
+        changes: dict[str, Translation | None] = {key: None for key in self.held if key not in outcome}
+        for key, version in outcome.items():
+            held = self.held.get(key)
+            is_marked = held and (
+                not self.target.marks_review or self.found[key].reviewed == version.reviewed
+            )
+            if (
+                held
+                and is_marked
+                and held.text == version.text
+                and (held.author == version.author != "machine" or warnings_of(held) == warnings_of(version))
+            ):
+                continue
+            if version.author == "input":
+                changes[key] = self.supplied.get(key) or Translation(version.text, reviewed=version.reviewed)
+            elif version.text:
+                changes[key] = Translation(
+                    version.text,
+                    reviewed=version.reviewed,
+                    by_machine=version.author == "machine",
+                    warnings=warnings_of(version),
+                )
+            elif held:
+                changes[key] = None
+        return changes
+
+    def removed(self, outcome: Mapping[str, Version]) -> list[Version]:
+        """The human translations that `outcome` leaves out, or that an older copy of the file has undone."""
+        undone = {
+            key: last
+            for key, held in self.held.items()
+            if held.author == "machine" and (last := self.history.last.get(key)) and last.author == "human"
+        }
+        return [
+            version
+            for key, version in (self.held | undone).items()
+            if version.author == "human"
+            and version not in self._moved
+            and (
+                key not in outcome
+                or outcome[key].source != version.source
+                or outcome[key].text != version.text
+            )
+        ]
+
+    def unrecorded(self, outcome: Mapping[str, Version]) -> Iterator[Version]:
+        """What the record must learn before the file is replaced, in case the run ends just after."""
+        for version in [*self.held.values(), *outcome.values()]:
+            if version == self.displaced.get(version.key):
+                yield version._replace(status="unplaced")
+            elif version not in self.history.versions.get(version.key, ()):
+                yield version._replace(status="pending")
+
+    def guidance(self, version: Version) -> dict[str, str]:
+        """A human translation as the translation of each of its unit's pieces, if it can be trusted."""
+        unit = self.units[version.key]
+        # A copy of the source is most often a string that no one has translated yet.
+        if (
+            not version.reviewed
+            or version.text == unit.source
+            or self.target.problems(unit, self.language, version.text)
+        ):
+            return {}
+        return self.target.guidance(unit, self.language, version.text)
+
+    def versions(self, outcome: Mapping[str, Version]) -> Iterator[Version]:
+        """The history once the file holds `outcome`. The order of a positional file's lines is kept."""
+        keys = sorted(outcome.keys() | self.history.versions.keys() | self.held.keys())
+        for key in dict.fromkeys([*outcome, *keys]) if self.target.positional else keys:
+            now, own = outcome.get(key), self.history.versions.get(key, [])
+            if own != [now] or self.held.get(key) is not now or key in self.supplied:
+                yield from self._retired(key, own, now)
+            if now:
+                yield now if now.status == "current" else now._replace(status="current")
+
+    def _retired(self, key: str, own: list[Version], now: Version | None) -> list[Version]:
+        versions = [*own, *filter(None, [self.held.get(key)])]
+        if supplied := self.supplied.get(key):  # So that the next run can tell whether the input has changed.
+            versions.append(Version(key, self.units[key].source, supplied.value, "input"))
+        retired: dict[tuple[str, ...], Version] = {}
+        for version in versions:
+            if version.author == "human":
+                waits = version.status == "unplaced" or version == self.displaced.get(key)
+                version = version._replace(
+                    status="unplaced" if waits and version not in self._moved else "earlier"
+                )
+            elif version.author == "machine" and self.fits(version) and not (now and now.author == "machine"):
+                version = version._replace(status="earlier")  # It is used again if the human edit is deleted.
+            else:
+                version = Version(key, "", version.text, version.author, "earlier")
+            retired[version.author, version.text, version.source * (version.author == "human")] = version
+        if now:
+            retired.pop((now.author, now.text, now.source * (now.author == "human")), None)
+        surplus = [each for each in retired.values() if each.author == "machine"][:-EARLIER_VERSIONS]
+        return [each for each in retired.values() if each not in surplus]
 
 
-def machine_entry(translation: Translation, settings: str) -> dict[str, Any]:
-    warnings = {"warnings": translation.warnings} if translation.warnings else {}
-    return {"machine": translation.value, "settings": settings, **warnings}
-
-
-def supersedes(supplied: Translation, person: dict[str, Any]) -> bool:
-    """Whether the input's translation is newer than the one that the output holds."""
-    changed = supplied.value != person.get("input", supplied.value)
-    return person["copied"] or (supplied.reviewed and changed)
+def warnings_of(version: Version) -> list[str]:
+    """What a reviewer is told about a translation."""
+    return [*version.warnings, *[STALE_WARNING] * version.stale]

@@ -1,24 +1,28 @@
 """From a file's units to the translator's requests, and from its results to the file's values."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from xxhash import xxh3_64_hexdigest
 
 from hf_syncmt.documents.models import LazyModel
-from hf_syncmt.documents.record import digest
-from hf_syncmt.formats.base import Damaged, Document, Translation, Unit
-from hf_syncmt.languages import distinct_languages, same_language
+from hf_syncmt.formats.base import FORM_BREAK, Damaged, Document, Translation, Unit
+from hf_syncmt.formats.glossary import read_glossary
+from hf_syncmt.languages import distinct_languages, matching_languages, same_language
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import Glossary
+from hf_syncmt.text.glossary import Entries, Glossary
 from hf_syncmt.text.sentences import Passage
+from hf_syncmt.text.syntax import Syntax
 from hf_syncmt.translation.request import Request, Result
 
 # Enough for the translator to fill its batches with sentences of like length, and little to lose to Ctrl-C.
 WINDOW_UNITS = 256
 WINDOW_CHARACTERS = 50_000
+UNTRANSLATED = "left untranslated"
 Item = TypeVar("Item")
-Given = Mapping[str, Mapping[str, str]]
-"""Reviewed translations of a unit: for each of its pieces, the text in each language."""
+Given = dict[str, dict[str, str]]
+"""The reviewed translations of a unit: for each of its pieces, the text in each language."""
 
 
 class Notice(NamedTuple):
@@ -33,7 +37,7 @@ class Notice(NamedTuple):
 
 
 class Task(NamedTuple):
-    """One unit to translate into one language."""
+    """One unit to translate into one language. The tasks of one string share one `given`."""
 
     document: Document
     unit: Unit
@@ -41,37 +45,66 @@ class Task(NamedTuple):
     given: Given
 
 
-@dataclass
-class Setup:
-    """What a run translates with."""
+class Made(NamedTuple):
+    """A task's translation, and the memory's match for each of its pieces."""
 
-    model: LazyModel
-    glossary: Glossary | None = None
+    translation: Translation
+    matches: Sequence[Any] = ()
 
     @property
-    def window(self) -> int:
-        """How many units are translated at a time."""
-        return max(WINDOW_UNITS, self.model.options.get("batch_size") or 0)
+    def is_exact(self) -> bool:
+        return bool(self.matches) and all(match and match.origin == "exact" for match in self.matches)
+
+
+class Setup:
+    """What a run translates with. The arguments are those of `translate_file`."""
+
+    def __init__(
+        self,
+        model: LazyModel,
+        source_language: str,
+        glossary: Entries | Glossary | str | Path | None = None,
+        memory: Any = None,
+        protect: str | Sequence[str] | None = None,
+        keep: str | Sequence[str] | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        if isinstance(glossary, str | Path):
+            glossary = read_glossary(glossary, source_language, encoding)
+        self.model, self.syntax = model, Syntax(protect=tuple(protect or ()), keep=tuple(keep or ()))
+        self.glossary = glossary if isinstance(glossary, Glossary | None) else Glossary(glossary)
+        self.uses_memory, self.memory = memory is not False, None
+        self._options = repr(sorted(each for each in model.options.items() if each[0] != "batch_size"))
+        self.window = max(WINDOW_UNITS, model.options.get("batch_size") or 0)
 
     def targets(self, document: Document, wanted: Sequence[str] | None) -> list[str]:
         """The languages asked for, or else a table's columns, or else all of the model's targets."""
         source = document.source_language
         self.model.source_code(source)
-        columns = [language for language in document.languages() if self.model.writes(language)]
-        targets = distinct_languages(wanted or columns or self.model.targets(source))
+        columns = filter(self.model.writes, document.languages() if document.multilingual else [])
+        targets = distinct_languages(wanted or list(columns) or self.model.targets(source))
         for language in targets:
             self.model.target_code(language)
             if same_language(language, source):
                 raise SyncMTError(f"{language} is the source language. Leave it out of the targets.")
         return targets
 
-    def digest(self, document: Document, unit: Unit, language: str) -> str:
+    def digest(self, document: Document, language: str, unit: Unit) -> str:
         """A digest of everything that, if it changes, puts a machine translation out of date."""
-        options = sorted(each for each in self.model.options.items() if each[0] != "batch_size")
-        terms = self.glossary and self.glossary.find(Passage(" ".join(unit.pieces), []), language)
+        parts = [self.model.fingerprint, self._options, document.source_language, document.grammar(language)]
+        if self.glossary:
+            terms = self.glossary.find(Passage(" ".join(document.pieces(unit, language)), []), language)
+            parts += [f"{term.source}={term.target}" for term in terms]
+        parts += [name for name in self.syntax.keep if name in unit.source] + list(self.syntax.protect)
         # A table's filled cells say what the row means. In a catalog, a new one is no reason to redo work.
-        cells = {code: each.value for code, each in unit.existing.items() if document.multilingual}
-        return digest(self.model.fingerprint, repr(options), terms or [], cells, document.grammar(language))
+        if document.multilingual and document.path != document.template.path:
+            parts += sorted(each.value for each in unit.translations.values() if each.reviewed)
+        return xxh3_64_hexdigest(ascii(parts).encode())[:8]
+
+
+def is_variety(language: str, source_language: str) -> bool:
+    """Whether a language is the source language, or that with a region added or left out."""
+    return bool(matching_languages(language, (source_language,)))
 
 
 def windows(items: Iterable[tuple[Unit, Item]], size: int) -> Iterator[list[tuple[Unit, Item]]]:
@@ -87,44 +120,57 @@ def windows(items: Iterable[tuple[Unit, Item]], size: int) -> Iterator[list[tupl
         yield window
 
 
-def given_pieces(document: Document, unit: Unit, translations: Mapping[str, Translation]) -> Given:
-    """The reviewed ones of `translations`, where they line up with the unit's pieces."""
-    given: dict[str, dict[str, str]] = {}
-    for language, translation in translations.items():
-        texts = (
-            document.guidance(unit, language, translation.value) if language and translation.reviewed else []
-        )
-        if len(texts) == len(unit.pieces):
-            for piece, text in zip(unit.pieces, texts, strict=True):
+def given_pieces(document: Document, unit: Unit) -> Given:
+    """The reviewed translations that an input holds for one of its units."""
+    given: Given = {}
+    for language, translation in unit.translations.items():
+        if language and translation.reviewed:
+            for piece, text in document.guidance(unit, language, translation.value).items():
                 given.setdefault(piece, {})[language] = text
     return given
 
 
-def translate_tasks(tasks: Sequence[Task], setup: Setup) -> list[Translation]:
-    """A machine translation for each task. The languages of a unit share a search, and all share batches."""
-    targets: dict[tuple[int, str], dict[str, None]] = {}
-    first: dict[tuple[int, str], Task] = {}
-    for task in tasks:
-        for piece in task.unit.pieces:
-            first.setdefault((id(task.given), piece), task)
-            targets.setdefault((id(task.given), piece), {})[task.language] = None
-    requests = [
-        Request(key[1], document.source_language, tuple(targets[key]), given.get(key[1], {}), setup.glossary)
-        for key, (document, _, _, given) in first.items()
-    ]
-    translated = setup.model.translator.translate(requests, **setup.model.options) if tasks else []
-    results = dict(zip(first, translated, strict=True))
+def translate_tasks(tasks: Sequence[Task], setup: Setup) -> list[Made]:
+    """Translate each task. The languages of a string share a search, and all strings share batches."""
+    pieces = [task.document.pieces(task.unit, task.language) for task in tasks]
+    sharing: dict[tuple[int, str], list[Task]] = {}
+    for task, own in zip(tasks, pieces, strict=True):
+        for piece in dict.fromkeys(own):
+            sharing.setdefault((id(task.given), piece), []).append(task)
+    requests = [_request(piece, own, setup) for (_, piece), own in sharing.items()]
+    translated = setup.model.translator.translate(requests, **setup.model.options) if requests else []
+    results: Mapping[tuple[int, str], Mapping[str, Result]] = dict(zip(sharing, translated, strict=True))
     return [
-        _compose(task, [results[id(task.given), piece][task.language] for piece in task.unit.pieces])
-        for task in tasks
+        _compose(task, [results[id(task.given), piece][task.language] for piece in own])
+        for task, own in zip(tasks, pieces, strict=True)
     ]
 
 
-def _compose(task: Task, results: list[Result]) -> Translation:
-    warnings = [str(warning) for result in results for warning in result.warnings]
+def _request(piece: str, tasks: list[Task], setup: Setup) -> Request:
+    document, unit, _, given = tasks[0]
+    targets = tuple(dict.fromkeys(task.language for task in tasks))
+    # A language can have one plural form by a person and lack another with the same source text.
+    others = {code: text for code, text in given.get(piece, {}).items() if code not in targets}
+    return Request(
+        piece,
+        document.source_language,
+        targets,
+        others,
+        setup.glossary,
+        key=unit.name,
+        context=unit.context,
+        syntax=setup.syntax._replace(hints=unit.syntax),
+    )
+
+
+def _compose(task: Task, results: list[Result]) -> Made:
+    document, unit, language, _ = task
     try:
-        value = task.document.compose(task.unit, task.language, [result.text for result in results])
+        value = document.compose(unit, language, [result.text for result in results])
     except Damaged as reason:
-        value = "" if task.document.bilingual else task.unit.source
-        warnings = [f"left untranslated: {reason}"]
-    return Translation(value, by_machine=True, warnings=list(dict.fromkeys(warnings)))
+        value = "" if document.bilingual else unit.source.rpartition(FORM_BREAK)[2]
+        return Made(Translation(value, by_machine=True, warnings=[f"{UNTRANSLATED}: {reason}"]))
+    warnings = list(dict.fromkeys(str(warning) for result in results for warning in result.warnings))
+    matches = [None for result in results]
+    approved = False
+    return Made(Translation(value, by_machine=not approved, reviewed=approved, warnings=warnings), matches)

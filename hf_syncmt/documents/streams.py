@@ -1,15 +1,15 @@
 """Input that is not a file: texts from the command line, and a stream of lines."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from hf_syncmt.documents.requests import Setup, Task, given_pieces, translate_tasks, windows
-from hf_syncmt.formats.base import Document, Translation, Unit, pieces_of
-from hf_syncmt.formats.files import decode, split_lines
+from hf_syncmt.documents.requests import Made, Setup, Task, given_pieces, translate_tasks, windows
+from hf_syncmt.formats.base import Document, Translation, Unit
+from hf_syncmt.formats.files import codec_named, decode_blocks, split_lines, style_in
 from hf_syncmt.formats.plain import PlainText
 
 
@@ -17,44 +17,44 @@ class Texts(PlainText):
     """Each text is one unit, whatever line breaks it holds."""
 
     def __init__(self, texts: list[str], given: dict[str, str]) -> None:
-        super().__init__(Path("arguments"))
-        self.texts, self.given = texts, given
+        super().__init__(Path("arguments"), iter(()))
+        self.texts_to_translate, self.given = texts, given
 
     def units(self) -> Iterator[Unit]:
-        existing = {code: Translation(text, reviewed=True) for code, text in self.given.items()}
-        for number, text in enumerate(self.texts, 1):
-            yield Unit(f"text {number}", text, pieces_of(text), existing=existing)
+        given = {code: Translation(text, reviewed=True) for code, text in self.given.items()}
+        for number, text in enumerate(self.texts_to_translate, 1):
+            yield Unit(str(number), text, number, translations=given)
 
-    def compose(self, unit: Unit, language: str, pieces: list[str]) -> str:
-        return pieces[0]
+    def compose(self, unit: Unit, language: str, translated: Sequence[str]) -> str:
+        return translated[0]
 
 
 def translate_stream(
     document: Document, units: Iterable[Unit], targets: list[str], setup: Setup, window: int
-) -> Iterator[tuple[Unit, dict[str, Translation]]]:
+) -> Iterator[tuple[Unit, dict[str, Made]]]:
     """Each unit in every target, `window` units at a time and without a record."""
-    for batch in windows(((unit, given_pieces(document, unit, unit.existing)) for unit in units), window):
-        tasks = [
-            Task(document, unit, language, given)
-            for unit, given in batch
-            for language in targets
-            if unit.pieces and not unit.translation(language)
-        ]
-        made = iter(translate_tasks(tasks, setup))
-        for unit, _ in batch:
-            yield (
-                unit,
-                {
-                    code: unit.translation(code) or (next(made) if unit.pieces else Translation(unit.source))
-                    for code in targets
-                },
-            )
+
+    def tasks(unit: Unit) -> list[Task]:
+        given = given_pieces(document, unit)
+        lacking = (code for code in targets if not unit.translation(code) and document.needs(unit, code))
+        return [Task(document, unit, language, given) for language in lacking]
+
+    for batch in windows(((unit, tasks(unit)) for unit in units), window):
+        made = iter(translate_tasks([task for _, own in batch for task in own], setup))
+        for unit, own in batch:
+            present = {code: Made(unit.translation(code) or Translation(unit.source)) for code in targets}
+            yield unit, present | {task.language: next(made) for task in own}
 
 
-def stream_lines(stream: IO[bytes], name: str) -> Iterator[str]:
+def stream_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
     """Each line as soon as it arrives."""
-    for number, line in enumerate(stream, 1):
-        yield from split_lines(decode(line, name, number))
+    first = stream.readline()
+    codec = codec_named(encoding) if encoding else style_in(first, [], None).encoding
+    rest = ""
+    for text in decode_blocks(chain([first], stream), name, codec):
+        whole, end, rest = (rest + text).rpartition("\n")
+        yield from split_lines(whole + end)
+    yield from split_lines(rest)
 
 
 def recognise(lines: Iterator[str]) -> tuple[str, Iterator[str]]:

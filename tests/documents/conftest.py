@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from hf_syncmt.documents import translate_file
+from hf_syncmt.cli import options
+from hf_syncmt.documents import models, translate_file
 from hf_syncmt.text.placeholders import find_placeholders
 from hf_syncmt.translation.request import Result
 
@@ -74,6 +75,15 @@ class Desk:
 @pytest.fixture
 def fake():
     return FakeTranslator()
+
+
+@pytest.fixture
+def command(syncmt, fake, monkeypatch, tmp_path):
+    """Runs `syncmt` in an empty folder, with the fake in place of every model."""
+    monkeypatch.setattr(options, "open_translator", lambda *arguments: fake)
+    monkeypatch.setattr(models, "STARTER", "fake")
+    monkeypatch.chdir(tmp_path)
+    return syncmt
 
 
 @pytest.fixture

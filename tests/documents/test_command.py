@@ -3,21 +3,18 @@ import json
 import sys
 
 import pytest
-from rich.console import Console
 
-from hf_syncmt.cli import options, printing
-from hf_syncmt.documents import models, requests
+from hf_syncmt.cli import printing
+from hf_syncmt.cli.console import PlainConsole
+from hf_syncmt.documents import requests
 
 
 @pytest.fixture
-def translate(syncmt, fake, monkeypatch, tmp_path):
+def translate(command, monkeypatch):
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        return syncmt("translate", *arguments)
+        return command("translate", *arguments)
 
-    monkeypatch.setattr(options, "open_translator", lambda *arguments: fake)
-    monkeypatch.setattr(models, "STARTER", "fake")
-    monkeypatch.chdir(tmp_path)
     return run
 
 
@@ -29,7 +26,7 @@ def test_piped_output_is_plain_and_unwrapped(translate):
 
 def test_a_terminal_gets_a_table(translate, monkeypatch):
     screen = io.StringIO()
-    monkeypatch.setattr(printing, "out", Console(file=screen, markup=False, width=40))
+    monkeypatch.setattr(printing, "out", PlainConsole(file=screen, markup=False, width=40))
     monkeypatch.setattr(printing, "is_on_screen", lambda: True)
     translate("[b]Open\x07")
     assert "│ ja │ ja:[B]OPEN\\x07 │" in screen.getvalue()
@@ -103,7 +100,7 @@ def test_output_lists_its_files_and_counts_the_work(translate, tmp_path, argumen
         ("a --input a.po", "either TEXT or --input"),
         ("--input missing.txt", "does not exist"),
         ("--input a.po", "add --output"),
-        ("--input a.po --input-format docx", "unknown format 'docx'"),
+        ("--input a.po --input-format docx", "no format named 'docx'"),
         ("--input a.po --output out --format jsonl", "keep the input's format"),
         ("--input a.po --output a.po", "must be a folder"),
         ("a b --given es=c", "one TEXT"),

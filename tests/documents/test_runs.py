@@ -1,16 +1,18 @@
 """What holds for every format: names, second runs, interruptions and the record."""
 
+import errno
 import gzip
 import json
-import sqlite3
-from contextlib import closing
+import os
+import shutil
 from pathlib import Path
 
 import pytest
 
+from hf_syncmt.atomic import atomic_path
 from hf_syncmt.documents import requests, translate_file
-from hf_syncmt.documents.output import Output
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.record import Record
 
 
 def each(template, head="", tail="", between=""):
@@ -108,13 +110,12 @@ def test_an_interrupted_job_keeps_its_finished_windows(desk, fake, monkeypatch):
 @pytest.mark.parametrize("replaced", [False, True])
 def test_a_crash_on_either_side_of_the_rename_confuses_nothing(desk, fake, monkeypatch, replaced):
     def crash(self, *arguments):
-        if fake.calls:
-            raise KeyboardInterrupt
+        raise KeyboardInterrupt
 
     desk.run("a.txt", "Open\nSave\n")
     desk.edit("a.de.txt", "de:SAVE", "Sichern")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(*((Output, "settle") if replaced else (Path, "replace")), crash)
+        patch.setattr(*((Record, "save") if replaced else (Path, "replace")), crash)
         desk.run("a.txt", "Save\nNew\n")
     summary = desk.run("a.txt")
     assert desk.read("a.de.txt") == "Sichern\nde:NEW\n"
@@ -140,17 +141,137 @@ def test_an_output_whose_lines_no_longer_match_is_left_alone(desk, edited):
 
 
 def test_two_runs_cannot_share_outputs(desk, fake):
-    fake.before_call = lambda: desk.run("a.txt")
+    def other_run():
+        fake.before_call = lambda: None
+        desk.run("a.txt")
+
+    fake.before_call = other_run
     with pytest.raises(SyncMTError, match="another run"):
         desk.run("a.txt", "Open\n")
 
 
-def test_a_newer_record_is_refused(desk):
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text.replace('"syncmt_record": 2', '"syncmt_record": 3'), "newer release"),
+        (lambda text: "", "is damaged"),
+        (lambda text: text[:-30], "is damaged"),
+        (lambda text: text.replace('"Open"', "5"), "damaged: line 3"),
+        (lambda text: text.replace('"machine"', '"robot"'), "damaged: line 3"),
+        (lambda text: "[" * 5000 + "\n" + text, "damaged: line 1"),
+    ],
+)
+def test_a_record_that_cannot_be_trusted_is_refused(desk, damage, message):
     desk.run("a.txt", "Open\n")
-    with closing(sqlite3.connect(desk.out / ".a.xx.txt.syncmt")) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(SyncMTError, match="newer release"):
+    record = desk.out / ".a.de.txt.syncmt"
+    record.write_text(damage(record.read_text()))
+    with pytest.raises(SyncMTError, match=message):
+        desk.run("a.txt", "Save\n")
+    assert desk.read("a.de.txt") == "de:OPEN\n"
+
+
+def test_a_record_survives_other_line_ends_and_half_an_appended_line(desk):
+    desk.run("a.txt", "Open\n")
+    record = desk.out / ".a.de.txt.syncmt"
+    record.write_bytes(record.read_bytes().replace(b"\n", b"\r\n") + b'{"language": "de", "ke')
+    assert desk.run("a.txt", "Open\nSave\n").reused == 1
+
+
+def test_without_a_record_lines_are_paired_only_where_timings_confirm_it(desk):
+    for suffix in ("txt", "srt"):
+        desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save"]))
+        (desk.out / f".a.de.{suffix}.syncmt").unlink()
+    assert desk.run("a.srt").kept == 2
+    with pytest.raises(SyncMTError, match="no record says"):
+        desk.run("a.txt", MAKERS["txt"](["Save", "Quit"]))
+
+
+@pytest.mark.parametrize("suffix", ["txt", "json", "srt", "csv", "po", "xlf"])
+def test_an_older_copy_of_an_output_is_still_the_machines(desk, suffix):
+    path = desk.run(f"a.{suffix}", MAKERS[suffix](["Show", "Save"])).outputs["de"]
+    older = path.read_bytes()
+    desk.run(f"a.{suffix}", MAKERS[suffix](["Hide", "Save"]))
+    path.write_bytes(older)
+    assert desk.run(f"a.{suffix}").kept == 0
+    assert "de:HIDE" in path.read_text()
+    assert "de:SHOW" not in path.read_text()
+
+
+@pytest.mark.parametrize("suffix", ["txt", "json", "srt", "csv"])
+def test_an_edit_made_together_with_its_source_stays(desk, fake, suffix):
+    name = desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save it"])).outputs["de"].name
+    desk.edit(name, "de:SAVE IT", "Alles sichern")
+    desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save it all"]))
+    assert (desk.read(name).count("Alles sichern"), fake.texts) == (1, [])
+
+
+def test_another_inputs_output_is_not_overwritten(desk):
+    for name in ("admin", "shop"):
+        (desk.folder / name).mkdir()
+    desk.run("admin/en.json", '{"t": "Delete"}')
+    with pytest.raises(SyncMTError, match=r"is the translation of .*admin"):
+        desk.run("shop/en.json", '{"t": "Open"}')
+    shutil.move(desk.folder / "admin", desk.folder / "renamed")
+    assert desk.run("renamed/en.json").reused == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "other"),
+    [
+        ("a.de.txt", "Open\n", "My notes\n"),
+        ("a.de.json", '{"a": "b"}', '{"name": "x"}'),
+        ("a.csv", "en\na\n", "x,y\n1,2\n"),
+    ],
+)
+def test_an_unrelated_file_is_not_overwritten(desk, name, source, other):
+    desk.out.mkdir()
+    (desk.out / name).write_text(other)
+    with pytest.raises(SyncMTError, match=name):
+        desk.run(name.replace(".de", ""), source)
+    assert [(path.name, path.read_text()) for path in desk.out.iterdir()] == [(name, other)]
+
+
+def test_nothing_written_is_more_readable_than_its_input(desk):
+    desk.run("a.txt", "Open\n")
+    desk.edit("a.de.txt", "de:OPEN", "Auf")
+    desk.run("a.txt")
+    (desk.folder / "a.txt").chmod(0o600)
+    desk.run("a.txt", "Quit\n", to="de,fr")
+    shared = [path.name for path in desk.out.iterdir() if path.stat().st_mode & 0o077]
+    assert shared == ["a.de.txt"]  # It was there before, and its mode is the user's to choose.
+
+
+def test_a_full_disk_is_named_and_changes_no_output(desk, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    desk.run("a.txt", "Open\n")
+    with monkeypatch.context() as patch, pytest.raises(SyncMTError, match="no room on the disk"):
+        patch.setattr(os, "fsync", fail)
+        desk.run("a.txt", "Open\nSave\n")
+    assert desk.read("a.de.txt") == "de:OPEN\n"
+    assert desk.run("a.txt").kept == 0
+
+
+def test_drafts_of_killed_runs_are_removed_but_not_those_of_live_ones(desk):
+    desk.run("a.txt", "Open\n")
+    with atomic_path(desk.out / "other.txt") as draft:
+        draft.write_text("Live")
+        (desk.out / ".partial-dead").mkdir()
         desk.run("a.txt")
+    desk.run("a.txt")
+    assert (desk.read("other.txt"), list(desk.out.glob(".partial-*"))) == ("Live", [])
+
+
+def test_a_model_is_known_by_its_files_and_not_by_their_path(desk, fake):
+    model = fake.config.name_or_path = str(desk.folder / "model")
+    Path(model).mkdir()
+    Path(model, "model.safetensors").write_bytes(b"old")
+    desk.run("a.txt", "Open\n")
+    model = fake.config.name_or_path = shutil.move(model, f"{model}-moved")
+    assert desk.run("a.txt").translated == 0
+    Path(model, "model.safetensors").write_bytes(b"new")
+    assert desk.run("a.txt").translated == 1
 
 
 @pytest.mark.parametrize(

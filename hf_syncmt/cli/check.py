@@ -1,0 +1,54 @@
+"""`syncmt check`: report a project's missing, stale and broken translations."""
+
+import json
+import sys
+from collections import Counter
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from hf_syncmt.cli import options
+from hf_syncmt.cli.console import err, printable
+from hf_syncmt.cli.update import Patterns, Source, Targets
+from hf_syncmt.documents.checking import find_problems
+from hf_syncmt.documents.config import parse_languages, read_config
+from hf_syncmt.documents.projects import Project
+
+PROBLEMS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
+
+
+class ReportFormat(StrEnum):
+    text = "text"
+    json = "json"
+
+
+def check(
+    patterns: Patterns = None,
+    source: Source = None,
+    to: Targets = None,
+    reviewed: Annotated[
+        bool, typer.Option("--reviewed", help="Report machine translations and drafts too.")
+    ] = False,
+    format_: Annotated[ReportFormat, typer.Option("--format", help="What is printed.")] = ReportFormat.text,
+    encoding: options.Encoding = None,
+) -> None:
+    """Report missing, stale and broken translations, and exit with 3 if there are any. Writes nothing."""
+    project = Project(read_config(files=patterns, source=source, to=parse_languages(to), encoding=encoding))
+    problems, files = [], set()
+    for group in project.groups():
+        problems += find_problems(group, reviewed)
+        files |= {output.path for output in group.filled_outputs()}
+    counts = Counter(problem.kind for problem in problems)
+    if format_ is ReportFormat.json:
+        print(json.dumps({"problems": [problem._asdict() for problem in problems], "counts": counts}))
+    else:
+        for kind, file, line, language, key, message in problems:
+            name = json.dumps(key.replace("\x04", "|"), ensure_ascii=False)
+            place = f"{file}:{line}" if line else file
+            print(printable(f"{place}: {kind}: {name} ({language}): {message}", sys.stdout))
+    found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "No problems"
+    sys.stdout.flush()
+    err.print(f"{found} in {len(files):,} translated file{'s' * (len(files) != 1)}.")
+    if problems:
+        raise typer.Exit(PROBLEMS_EXIT_CODE)

@@ -1,0 +1,131 @@
+"""`syncmt update`: fill a project's locale files in place."""
+
+from collections import Counter
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from hf_syncmt.cli import options
+from hf_syncmt.cli.console import err, out
+from hf_syncmt.cli.printing import STARTER_NOTE, print_counts, print_warning, progress_bar
+from hf_syncmt.documents.config import parse_languages, read_config
+from hf_syncmt.documents.filling import Filling, Summary
+from hf_syncmt.documents.models import LazyModel
+from hf_syncmt.documents.projects import Project
+from hf_syncmt.documents.requests import Setup
+from hf_syncmt.model.errors import SyncMTError
+
+Patterns = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[PATTERN]...",
+        help="Locale files, such as 'locales/{lang}/*.json'.",
+        show_default="those in syncmt.toml",
+    ),
+]
+Source = Annotated[
+    str | None, typer.Option("--from", metavar="CODE", help="The source language.", show_default="en")
+]
+Targets = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CODES", help="The target languages, as de,ja.", show_default="those that exist"),
+]
+SHOWN_WARNINGS = 20
+
+
+def update(
+    patterns: Patterns = None,
+    source: Source = None,
+    to: Targets = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be translated, and stop.")
+    ] = False,
+    model: options.Model = None,
+    glossary: options.Glossary = None,
+    memory: options.Memory = None,
+    no_memory: options.NoMemory = False,
+    protect: options.Protect = None,
+    keep: options.Keep = None,
+    encoding: options.Encoding = None,
+    approve: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY", help="Record the translations of this key as reviewed. * matches any text."
+        ),
+    ] = None,
+    retranslate: Annotated[
+        bool, typer.Option("--retranslate", help="Redo machine translations, and keep human edits.")
+    ] = False,
+    beams: options.Beams = None,
+    length_penalty: options.LengthPenalty = None,
+    partner: options.Partner = None,
+    device: options.Device = None,
+    precision: options.Precision = "auto",
+    threads: options.Threads = None,
+    batch_size: options.BatchSize = None,
+) -> None:
+    """Translate what a project's locale files lack, in place. Human translations stay."""
+    config = read_config(
+        files=patterns,
+        source=source,
+        to=parse_languages(to),
+        model=model,
+        glossary=glossary,
+        memory=memory,
+        no_memory=no_memory,
+        protect=protect,
+        keep=keep,
+        encoding=encoding,
+        beams=beams,
+    )
+    project = Project(config, approve or ())
+    groups = list(project.groups())
+    if not any(group.targets for group in groups):
+        raise SyncMTError("The project has no translations yet. Name the languages to add, as in --to de,fr.")
+    if approve and not project.approved:
+        raise SyncMTError(f"No translation has a key or a source that matches {' or '.join(approve)}.")
+    load = partial(options.open_translator, config.model, device, precision, threads)
+    lazy = LazyModel(
+        config.model, load, options.search_options(config.beams, length_penalty, partner, batch_size)
+    )
+    memories = False if config.no_memory else config.memory
+    setup = Setup(
+        lazy, project.source_language, config.glossary, memories, config.protect, config.keep, config.encoding
+    )
+    filling = Filling(groups, setup, retranslate)
+    for language in filling.summary.skipped if config.to else ():
+        lazy.target_code(language)
+    if skipped := sorted(filling.summary.skipped):
+        err.print(f"note: These stay as they are, as the model does not write them: {', '.join(skipped)}.")
+    if dry_run:
+        print_plan(filling)
+        return
+    if config.model is None and any(filling.wanted.values()):
+        err.print(STARTER_NOTE)
+    with progress_bar("Translating") as show:
+        summary = filling.run(show, repeat_warnings=False)
+    print_changes(summary)
+    print_counts(summary, project.approved)
+
+
+def print_plan(filling: Filling) -> None:
+    counts: Counter[str] = Counter()
+    for merge, keys in filling.wanted.items():
+        counts[str(merge.target.path)] += len(keys)
+    for path, count in (+counts).items():
+        out.print(f"{path}: {count:,} to translate", soft_wrap=True)
+    err.print(f"{counts.total():,} to translate. Nothing was written.")
+
+
+def print_changes(summary: Summary) -> None:
+    # Those about a whole file come first: they say that a human translation was taken out of it.
+    notices = sorted(summary.warnings, key=lambda notice: ", line " in notice.place)
+    for notice in notices[:SHOWN_WARNINGS]:
+        print_warning(notice)
+    if hidden := notices[SHOWN_WARNINGS:]:
+        err.print(
+            f"note: There are {len(hidden):,} more warnings. `syncmt check --reviewed` lists them by key."
+        )
+    for path, count in summary.changed.items():
+        out.print(f"{path}: {f'{count:,} translated' if count else 'updated'}", soft_wrap=True)

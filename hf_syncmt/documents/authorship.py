@@ -1,0 +1,134 @@
+"""Telling who wrote each translation that a file holds, and for which source."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from hf_syncmt.formats.base import FORM_BREAK, Translation, Unit
+from hf_syncmt.record import Version
+
+NUMBERS = re.compile(r" \(\d+\)|\d+")
+
+
+def identity(key: str, source: str) -> tuple[str, str]:
+    """What a string keeps when it moves within a list, or when ids are numbered afresh."""
+    return NUMBERS.sub("", key), source
+
+
+class History:
+    """The record's versions in one language.
+
+    Attributes:
+        versions: Those of each key, oldest first.
+        last: What the file held under each key when the last run ended.
+    """
+
+    def __init__(self, versions: Iterable[Version]) -> None:
+        self.versions: dict[str, list[Version]] = {}
+        self.last: dict[str, Version] = {}
+        for version in versions:
+            self.versions.setdefault(version.key, []).append(version)
+            if version.status == "current":
+                self.last[version.key] = version
+
+    @cached_property
+    def _by_form(self) -> dict[str, list[Version]]:
+        index: dict[str, list[Version]] = {}
+        for versions in self.versions.values():
+            for version in versions:
+                for form in set(version.text.split(FORM_BREAK)):
+                    index.setdefault(form, []).append(version)
+        return index
+
+    def with_text(self, text: str) -> list[Version]:
+        """The versions of any key that have this text, or all of its plural forms."""
+        forms = text.split(FORM_BREAK)
+        candidates = self._by_form.get(forms[0], [])
+        return [
+            each for each in candidates if each.text == text or set(forms) <= set(each.text.split(FORM_BREAK))
+        ]
+
+
+class Attribution:
+    """Matches the texts in a file against its history. A text that the history lacks is a human's.
+
+    Args:
+        units: The source's units, by key.
+        found: The file's translations, by key.
+        marks_review: Whether the file itself says which translations are reviewed.
+    """
+
+    def __init__(
+        self,
+        units: Mapping[str, Unit],
+        found: Mapping[str, Translation],
+        history: History,
+        marks_review: bool,
+    ) -> None:
+        self.units, self.found, self.history, self.marks_review = units, found, history, marks_review
+
+    def versions(self) -> dict[str, Version]:
+        """A version for each translation, except under keys that the source has never had."""
+        keys = (key for key in self.found if key in self.units or key in self.history.versions)
+        return {key: self._version(key, self.found[key]) for key in keys}
+
+    def _version(self, key: str, found: Translation) -> Version:
+        last, unit = self.history.last.get(key), self.units.get(key)
+        own = self.history.versions.get(key, [])
+        source = unit.source if unit else found.source or (last or own[-1]).source
+        is_unchanged = last and last.text == found.value and last.source == source
+        if last and is_unchanged and (not self.marks_review or last.reviewed == found.reviewed):
+            return last
+        human = Version(key, source, found.value, "human", "pending", draft=not found.reviewed)
+        same = [each for each in reversed(own) if each.text == found.value]
+        known = max(same, key=lambda each: (each is last, each.source == source), default=None)
+        if not known or known.source != source:
+            known = self._from_another_key(human, known) or known
+        if known is None:
+            return self._new_text(human, found, last)
+        approved = self.marks_review and found.reviewed
+        if known.author == "machine" and approved:
+            return human._replace(source=known.source or found.source or source)
+        if known.author == "machine" or (known.author == "input" and known.draft == human.draft):
+            return known._replace(key=key)
+        if known.source == source:
+            return human._replace(stale=known.stale and not approved)
+        was_replaced = last is not None and last.source == source and found.source in (None, source)
+        if known.key == key and not was_replaced:
+            return known
+        # Someone has put an old translation under the new source: on purpose, or from an old copy.
+        return human._replace(stale=not approved)
+
+    def _from_another_key(self, human: Version, known: Version | None) -> Version | None:
+        """The version that a text had before it was moved or copied to this key."""
+        others = self.history.with_text(human.text)
+        for other in reversed(others):
+            if other.text == human.text and identity(*other[:2]) == identity(*human[:2]):
+                return other
+        is_new = human.key not in self.history.last
+        if known is None and human.draft and any(is_new or other.author == "machine" for other in others):
+            return Version(human.key, "", human.text, "machine", "pending")  # It is a guess by msgmerge.
+        for other in others if known is None and not self.marks_review else ():
+            was_renamed = is_new and other.status == "current" and other.key not in self.found
+            if was_renamed or (other.status == "unplaced" and other.key not in self.units):
+                return other
+        return None
+
+    def _new_text(self, human: Version, found: Translation, last: Version | None) -> Version:
+        if last and last.source != human.source and self._has_moved(last):
+            return human._replace(source=last.source)
+        if found.source in (None, human.source):
+            # A draft that replaces none of ours is most often what a merging tool has left for review.
+            return human._replace(stale=human.draft and (last is None or last.stale))
+        if last or human.draft:  # Its author may have seen only the old source, which the file still shows.
+            return human._replace(stale=True)
+        return human._replace(source=found.source or "")
+
+    @cached_property
+    def _keys(self) -> dict[tuple[str, str], str]:
+        return {identity(key, unit.source): key for key, unit in self.units.items()}
+
+    def _has_moved(self, version: Version) -> bool:
+        """Whether its source has a new place in the list, and the file has not been rearranged to match."""
+        key = self._keys.get(identity(version.key, version.source))
+        return key is not None and (key not in self.found or self.found[key].value != version.text)

@@ -1,0 +1,59 @@
+"""Finding the translations that are missing, stale or broken, without a model."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from hf_syncmt.documents.filling import Group
+from hf_syncmt.documents.merging import Merge
+from hf_syncmt.documents.requests import UNTRANSLATED, is_variety
+from hf_syncmt.formats.base import Unit
+
+Kind = Literal["missing", "stale", "broken", "unreviewed"]
+
+
+class Problem(NamedTuple):
+    """Something wrong with one translation. `line` is in `file`, and None if the file lacks the string."""
+
+    kind: Kind
+    file: str
+    line: int | None
+    language: str
+    key: str
+    message: str
+
+
+def find_problems(group: Group, reviewed: bool = False) -> Iterator[Problem]:
+    """The problems of a group's target languages. With `reviewed`, any unreviewed translation is one."""
+    for output, merges in group.filled_outputs().items():
+        for merge in merges:
+            for key, unit in merge.units.items():
+                for kind, message in _faults(merge, key, unit, reviewed):
+                    line = merge.found[key].line or None if key in merge.found else None
+                    name = unit.source if merge.target.positional else key
+                    yield Problem(kind, output.path.as_posix(), line, merge.language, name, message)
+
+
+def _faults(merge: Merge, key: str, unit: Unit, reviewed: bool) -> list[tuple[Kind, str]]:
+    target, language, held = merge.target, merge.language, merge.held.get(key)
+    if not target.needs(unit, language):
+        return []
+    if held is None:
+        # A file for `en-GB` lists only the strings that differ from `en`.
+        return [] if is_variety(language, target.source_language) else [("missing", "It has no translation.")]
+    if held.source != unit.source:
+        return [("stale", "It was translated from another source.")]
+    if held.stale and held.author == "machine":
+        return [("stale", "Its source has changed since a person translated it. Review the new translation.")]
+    if held.stale:
+        return [("stale", "It may translate an earlier source. Review it.")]
+    if held.author == "machine":  # It was checked when it was made.
+        if failure := next((each for each in held.warnings if each.startswith(UNTRANSLATED)), None):
+            return [("missing", f"It was {failure}.")]
+        warnings = f" ({'; '.join(held.warnings)})" if held.warnings else ""
+        return [("unreviewed", f"It is a machine translation{warnings}.")] if reviewed else []
+    faults: list[tuple[Kind, str]] = [("broken", each) for each in target.problems(unit, language, held.text)]
+    if reviewed and held.draft:
+        faults.append(("unreviewed", "It is marked as needing review."))
+    elif reviewed and held.text == unit.source and len(unit.source.split()) > 2:
+        faults.append(("unreviewed", "It is a copy of the source."))
+    return faults

@@ -1,0 +1,153 @@
+"""One translated file with its record: reading what people have done to it, and replacing it safely."""
+
+import io
+import json
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from hf_syncmt.atomic import atomic_path, remove_abandoned_drafts
+from hf_syncmt.documents.alignment import align, keyed_by_source
+from hf_syncmt.documents.authorship import History
+from hf_syncmt.documents.merging import Merge
+from hf_syncmt.documents.migration import migrated_versions, remove_migrated
+from hf_syncmt.formats.base import Document, Translation, Unit
+from hf_syncmt.languages import distinct_languages, same_language, spelling_of
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.record import Record, Stamp, Version, file_stamp
+
+
+def check_unchanged(path: Path, stamp: Stamp) -> None:
+    if file_stamp(path) != stamp:
+        raise SyncMTError(f"{path} was edited during the run. Run again to take in the edits.")
+
+
+class SourceFile:
+    """A source, read once for all its outputs.
+
+    Attributes:
+        units: By the keys under which records know them.
+    """
+
+    def __init__(self, document: Document) -> None:
+        self.document, self.path, self.stamp = document, document.path, file_stamp(document.path)
+        units = document.units()
+        self.units = keyed_by_source(units) if document.positional else {unit.key: unit for unit in units}
+
+    def supplied(self, language: str) -> dict[str, Translation]:
+        """The translations into `language` that the source holds itself."""
+        holders = (each for each in self.units.items() if each[1].translations)
+        return {key: found for key, unit in holders if (found := unit.translation(language))}
+
+
+class Output:
+    """A file of translations, which need not exist yet, and may be the source itself.
+
+    Args:
+        languages: Those to read. A file with several languages adds all that it or its source has.
+        keeps_entries: Whether the file's own entries count as sources too, where the source lacks them.
+        approves: Whether the user accepts a unit's translation into a language as it stands.
+
+    Attributes:
+        merges: One for each language.
+        unplaced_path: Where human translations that lose their place are listed, besides in the record.
+    """
+
+    def __init__(
+        self,
+        source: SourceFile,
+        path: Path,
+        languages: Sequence[str],
+        keeps_entries: bool = False,
+        approves: Callable[[Unit, str], bool] | None = None,
+    ) -> None:
+        self.source, self.path, self.stamp = source, path, file_stamp(path)
+        self.in_place = path.exists() and path.samefile(source.path)
+        self.unplaced_path: Path | None = None
+        self.record = Record(path, source.path)
+        self.target = target = source.document if self.in_place else source.document.open_target(path)
+        if target.multilingual:
+            own = [] if target.is_new else target.languages()
+            languages = distinct_languages([*languages, *source.document.languages(), *own])
+        elif target.language and not same_language(languages[0], target.language):
+            raise SyncMTError(f"{path} declares the language {target.language}, not {languages[0]}.")
+        units = source.units
+        if keeps_entries and not target.is_new:
+            units = units | {unit.key: unit for unit in target.units() if unit.key not in units}
+        if not self.record.is_text:
+            self.record.versions = migrated_versions(target, units)
+        self.merges: dict[str, Merge] = {}
+        for language in languages:
+            history = History(self.record.history(language))
+            found = align(target, language, units, history) if target.positional else target.found(language)
+            supplied = {} if self.in_place else source.supplied(language)
+            self.merges[language] = Merge(target, language, units, found, history, supplied, approves)
+
+    def relative(self, path: Path) -> str:
+        """How the record names another file."""
+        return Path(os.path.relpath(path.resolve(), self.path.parent.resolve())).as_posix()
+
+    def note(self, language: str, versions: Sequence[Version]) -> None:
+        """Put versions into the record on disk at once, so that an interrupted run has not lost them."""
+        history = self.merges[language].history
+        self.record.append(self._recorded_as(language), versions)
+        for version in versions:
+            history.versions.setdefault(version.key, []).append(version)
+
+    def _recorded_as(self, language: str) -> str:
+        return spelling_of(language, self.record.versions) or language
+
+    def save(self, outcomes: Mapping[str, Mapping[str, Version]]) -> bool:
+        """Write the file and its record.
+
+        The record learns every text before the file is replaced, and forgets none until after, so a run may
+        be killed at any point.
+
+        Args:
+            outcomes: What the file is to hold, by language. Other languages stay as they are.
+
+        Returns:
+            Whether the file has changed.
+        """
+        self.record.check_unchanged()
+        content = self._content(outcomes) if outcomes else None
+        check_unchanged(self.path, self.stamp)
+        if self.target.streams:  # Its source has just been read again.
+            check_unchanged(self.source.path, self.source.stamp)
+        if content is not None:
+            for language, outcome in outcomes.items():
+                self.note(language, list(self.merges[language].unrecorded(outcome)))
+        self._list_unplaced(outcomes)
+        if content is not None:
+            with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
+                draft.write_bytes(content)
+        elif self.path.parent.exists():
+            remove_abandoned_drafts(self.path.parent)
+        versions = {
+            self._recorded_as(language): merge.versions(outcomes.get(language, merge.held))
+            for language, merge in self.merges.items()
+        }
+        if self.path.exists():
+            self.record.save(self.record.versions | versions)
+            remove_migrated(self.path)
+        return content is not None
+
+    def _content(self, outcomes: Mapping[str, Mapping[str, Version]]) -> bytes | None:
+        """The file's new bytes, or None if they are the same."""
+        file = io.BytesIO()
+        self.target.write(
+            file, {language: self.merges[language].changes(each) for language, each in outcomes.items()}
+        )
+        return None if self.stamp and file.getvalue() == self.path.read_bytes() else file.getvalue()
+
+    def _list_unplaced(self, outcomes: Mapping[str, Mapping[str, Version]]) -> None:
+        if (path := self.unplaced_path) and (rows := list(self._unplaced_rows(outcomes))):
+            earlier = path.read_bytes().splitlines() if path.exists() else []
+            with atomic_path(path, [self.source.path, self.path]) as draft:
+                draft.write_bytes(b"".join(line + b"\n" for line in dict.fromkeys([*earlier, *rows])))
+
+    def _unplaced_rows(self, outcomes: Mapping[str, Mapping[str, Version]]) -> Iterator[bytes]:
+        for language, outcome in outcomes.items():
+            for each in self.merges[language].removed(outcome):
+                row = {"language": language, "key": each.key, "source": each.source, "text": each.text}
+                yield json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace")

@@ -1,0 +1,135 @@
+"""Opening a project: each pattern's files, with their sources and the languages to fill."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from hf_syncmt.documents.config import ProjectConfig
+from hf_syncmt.documents.filling import Group
+from hf_syncmt.documents.outputs import Output, SourceFile
+from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets
+from hf_syncmt.documents.spellings import spell
+from hf_syncmt.formats.base import Document, Unit
+from hf_syncmt.formats.registry import format_for, open_document
+from hf_syncmt.languages import canonical_language, distinct_languages, same_language, spelling_of
+from hf_syncmt.model.errors import SyncMTError
+
+DEFAULT_SOURCE = "en"
+
+
+class Project:
+    """The locale files that a configuration names.
+
+    Args:
+        approve: Wildcard patterns of keys or sources, whose translations the user accepts as they stand.
+
+    Attributes:
+        approved: How many translations those have matched so far.
+    """
+
+    def __init__(self, config: ProjectConfig, approve: Sequence[str] = ()) -> None:
+        self.config, self.source_language, self.approve = config, config.source or DEFAULT_SOURCE, approve
+        self.approved = 0
+        for language in [self.source_language, *config.to]:
+            canonical_language(language)
+        if language := spelling_of(self.source_language, config.to):
+            raise SyncMTError(f"{language} is the source language. Leave it out of the targets.")
+
+    def groups(self) -> Iterator[Group]:
+        """Read each file in all its languages.
+
+        Raises:
+            SyncMTError: A file cannot be read, or a pattern matches nothing that has a source.
+        """
+        seen: set[Path] = set()
+        for pattern in (Path(each).as_posix() for each in self.config.files):
+            sets = [each for each in find_sets(pattern) if format_for(each.path("xx")) or "*" not in pattern]
+            spellings = empty_language_folders(pattern)
+            spellings |= {code: spelling for each in sets for code, spelling in each.spellings.items()}
+            is_found = False
+            for files in sets:
+                if (place := Path(files.pattern).resolve()) in seen:
+                    is_found = True
+                elif group := self._group(files, spellings) if LANGUAGE in pattern else self._single(files):
+                    is_found = True
+                    seen.add(place)
+                    yield group
+            if not is_found:
+                raise SyncMTError(
+                    f"None of the files that match {pattern} is a source in {self.source_language}. "
+                    "Name the source language with --from."
+                    if sets
+                    else f"No locale file matches {pattern}. An example is 'locales/{LANGUAGE}/*.json'."
+                )
+
+    def _open(self, path: Path) -> SourceFile:
+        document = open_document(path, None, self.config.encoding, self.config.source)
+        document.source_language = document.source_language or DEFAULT_SOURCE
+        return SourceFile(document)
+
+    def _output(
+        self, source: SourceFile, path: Path, own: list[str], targets: list[str], keeps: bool = False
+    ) -> Output:
+        def approves(unit: Unit, language: str) -> bool:
+            names = [unit.key, unit.name, unit.source]
+            matches = any(name == each or fnmatchcase(name, each) for name in names for each in self.approve)
+            is_approved = matches and bool(spelling_of(language, targets))
+            self.approved += is_approved
+            return is_approved
+
+        check: Callable[[Unit, str], bool] | None = approves if self.approve else None
+        output = Output(source, path, own, keeps, check)
+        if not output.in_place:
+            output.record.input = output.relative(source.path)
+        return output
+
+    def _single(self, files: FileSet) -> Group:
+        """A file that holds its sources and its translations."""
+        source = self._open(path := Path(files.pattern))
+        document = source.document
+        if not document.multilingual and not (document.bilingual and document.language):
+            raise SyncMTError(
+                f"{path} does not say which language to fill it in. Put {LANGUAGE} where the language stands "
+                f"in the files' names, as in 'locales/{LANGUAGE}.json'."
+            )
+        own = document.languages()
+        targets = self._targets(document, own)
+        if document.multilingual:
+            own = [
+                spelling_of(each, own) or spell(each, files.pattern, document.name, own) for each in targets
+            ]
+        return Group([self._output(source, path, own, targets)], targets)
+
+    def _targets(self, document: Document, existing: Sequence[str]) -> list[str]:
+        languages = distinct_languages(self.config.to or existing)
+        return [each for each in languages if not same_language(each, document.source_language)]
+
+    def _group(self, files: FileSet, spellings: dict[str, str]) -> Group | None:
+        """A file with a version for each language, unless it has no source."""
+        template = files.template()
+        path = template or files.existing(self.source_language)
+        kind = format_for(path or files.path("xx"))
+        if not path and not (kind and kind.bilingual and files.spellings):
+            return None
+        # Without a source file, each catalog is filled from its own entries, and new ones from the largest.
+        source = self._open(
+            path or max(map(files.path, files.spellings.values()), key=lambda each: each.stat().st_size)
+        )
+        targets = self._targets(source.document, [*files.spellings, *spellings])
+        outputs = []
+        for code, spelling in files.spellings.items():
+            own = files.path(spelling)
+            if not same_language(code, source.document.source_language):
+                own_source = source if path or own == source.path else self._open(own)
+                keeps = source.document.bilingual and not template
+                outputs.append(self._output(own_source, own, [code], targets, keeps))
+        if any(unit.translatable and unit.source.strip() for unit in source.units.values()):
+            for code in (each for each in targets if not files.existing(each)):
+                known = spelling_of(code, spellings)
+                spelling = (
+                    spellings[known]
+                    if known
+                    else spell(code, files.pattern, source.document.name, spellings.values())
+                )
+                outputs.append(self._output(source, files.path(spelling), [known or code], targets))
+        return Group(outputs, targets)

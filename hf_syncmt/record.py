@@ -1,0 +1,203 @@
+"""The record beside each translated file, which says who wrote each translation and for which source.
+
+It is JSON Lines that git can diff and merge. Every line is a fact that stays true, so the lines of two
+branches can simply be joined. A run appends its progress after the end marker, and sorts it in when it ends.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, get_args
+
+from hf_syncmt.atomic import atomic_path, explaining_full_disk, restrict
+from hf_syncmt.languages import spelling_of
+from hf_syncmt.model.errors import SyncMTError
+
+FORMAT = 2  # Format 1 was SQLite.
+SQLITE_MAGIC = b"SQLite format 3\0"
+END = '{"end": true}'
+CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+
+Author = Literal["machine", "human", "input"]
+Status = Literal["current", "pending", "unplaced", "earlier"]
+Stamp = tuple[int, int, int] | None
+AUTHORS, STATUSES = get_args(Author), get_args(Status)
+encode_json = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Version(NamedTuple):
+    """One text that a string has had in one language.
+
+    Attributes:
+        key: The string's name in its file.
+        source: The source that the text translates. It is empty for machine translations no longer in use.
+        author: "input" is for a translation that was copied from the input file.
+        status: "current" if the file held it when the last run ended, "pending" if a run was about to write
+            it, "unplaced" if it is a human translation whose source has changed or gone, or else "earlier".
+        settings: A digest of the model, options and glossary terms behind a machine translation.
+        draft: Whether the file marks a translation by a person as needing review.
+        stale: Whether the source has changed since a person translated it, and no one has reviewed it since.
+    """
+
+    key: str
+    source: str
+    text: str
+    author: Author
+    status: Status = "current"
+    settings: str = ""
+    warnings: tuple[str, ...] = ()
+    draft: bool = False
+    stale: bool = False
+
+    @property
+    def reviewed(self) -> bool:
+        return self.author != "machine" and not (self.draft or self.stale)
+
+
+class Record:
+    """The record of the file `output`. It is empty if there is none yet.
+
+    It quotes its files, so no one may read it who may not read both `output` and `source`.
+
+    Attributes:
+        versions: Each language's versions, oldest first.
+        input: The file that `output` was translated from, relative to the record's folder.
+    """
+
+    def __init__(self, output: Path, source: Path | None = None) -> None:
+        self.path, self._quoted = self.path_for(output), [output, source or output]
+        self.versions: dict[str, list[Version]] = {}
+        self.input = ""
+        self._stamp = file_stamp(self.path)
+        data = self.path.read_bytes() if self._stamp else b""
+        self.is_text = bool(self._stamp) and not is_sqlite(self.path)
+        self._checksum = self._stamp and hash(
+            data.replace(b"\r\n", b"\n")
+        )  # git may have changed the line ends.
+        if self.is_text:
+            self._parse(data.decode("utf-8-sig", "surrogateescape").split("\n"))
+
+    @staticmethod
+    def path_for(output: Path) -> Path:
+        return output.with_name(f".{output.name}.syncmt")
+
+    def history(self, language: str) -> list[Version]:
+        """The versions in `language`, however the record spells it."""
+        return self.versions.get(spelling_of(language, self.versions) or language, [])
+
+    def _parse(self, lines: list[str]) -> None:
+        ended = False
+        for number, line in enumerate(map(str.strip, lines), 1):
+            if line == END:
+                ended = True
+            elif line and not line.startswith(CONFLICT_MARKERS):
+                try:
+                    self._add(json.loads(line))
+                except SyncMTError:
+                    raise
+                except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+                    if not ended:  # A run that was killed may have appended half a line.
+                        raise self._damaged(f"line {number} cannot be read") from error
+        if not ended:
+            raise self._damaged("its end is missing")
+
+    def _add(self, row: dict[str, Any]) -> None:
+        if "syncmt_record" in row:
+            if row["syncmt_record"] > FORMAT:
+                raise SyncMTError(
+                    f"{self.path} was written by a newer release of hf-syncmt. Upgrade to use it."
+                )
+            self.input = str(row["input"])
+            return
+        language = row.pop("language")
+        if "warnings" in row:
+            row["warnings"] = tuple(map(str, row["warnings"]))
+        version = Version(**row)
+        if version.author not in AUTHORS or version.status not in STATUSES:
+            raise ValueError(row)
+        if not str is type(language) is type(version.key) is type(version.source) is type(version.text):
+            raise TypeError(row)
+        self.versions.setdefault(language, []).append(version)
+
+    def _damaged(self, fault: str) -> SyncMTError:
+        return SyncMTError(
+            f"The record {self.path} is damaged: {fault}. Restore it from version control. If you delete it "
+            "instead, the machine translations in its file will count as human translations."
+        )
+
+    def save(self, versions: Mapping[str, Iterable[Version]]) -> None:
+        """Replace the record with `versions`, unless nothing would change."""
+        lines = [encode_json({"syncmt_record": FORMAT, "input": self.input})]
+        for language in sorted(versions):
+            lines += _lines(language, versions[language])
+        data = _encode([*lines, "", END])
+        if hash(data) != self._checksum:
+            self.check_unchanged()
+            with atomic_path(self.path, self._quoted) as draft:
+                draft.write_bytes(data)
+            self.is_text, self._stamp, self._checksum = True, file_stamp(self.path), hash(data)
+        restrict(self.path, self._quoted)
+
+    def append(self, language: str, versions: Iterable[Version]) -> None:
+        """Add `versions` to the record on disk, so that they outlast an interrupted run."""
+        if lines := list(_lines(language, versions)):
+            if not self.is_text:
+                self.save(self.versions)
+            self.check_unchanged()
+            with explaining_full_disk(self.path), self.path.open("ab") as file:
+                file.write(_encode(lines))
+                file.flush()
+                os.fsync(file.fileno())
+            self._stamp, self._checksum = file_stamp(self.path), 0
+
+    def check_unchanged(self) -> None:
+        """Raise `SyncMTError` if someone else has written the record since it was read."""
+        if file_stamp(self.path) != self._stamp:
+            raise SyncMTError(f"{self.path} was changed by another run. Run again when that one has ended.")
+
+
+def _lines(language: str, versions: Iterable[Version]) -> Iterator[str]:
+    key = None
+    for version in versions:
+        if version.key != key:
+            yield ""  # git merges changes to neighbouring strings only if an unchanged line parts them.
+        key, defaults = version.key, Version._field_defaults
+        row = {name: value for name, value in version._asdict().items() if value != defaults.get(name)}
+        yield encode_json({"language": language, **row})
+
+
+def _encode(lines: list[str]) -> bytes:
+    return "".join(line + "\n" for line in lines).encode("utf-8", "backslashreplace")
+
+
+def is_sqlite(path: Path) -> bool:
+    """Whether `path` is a record of format 1."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
+
+
+def file_stamp(path: Path) -> Stamp:
+    """A value that changes whenever the file is written. It is None if there is no file."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def unreviewed_keys(path: Path, language: str, texts: Mapping[str, str]) -> set[str]:
+    """Find the translations in a file that its record knows to be by the machine, or to be stale.
+
+    Args:
+        path: A translated file. It need not have a record.
+        language: The language of `texts`.
+        texts: The translations that the file holds, by key.
+
+    Returns:
+        The keys of those translations.
+    """
+    versions = [each for each in Record(path).history(language) if texts.get(each.key) == each.text]
+    reviewed = {each.key: each.reviewed and each.status != "unplaced" for each in versions}
+    return {key for key in reviewed if not reviewed[key]}
