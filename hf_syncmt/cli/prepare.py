@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Table
 
+from hf_syncmt.cli import options
 from hf_syncmt.cli.console import out
 from hf_syncmt.corpus import MAX_LENGTH
 
@@ -30,7 +31,7 @@ def prepare(
     columns: Annotated[
         str | None,
         typer.Option(
-            help="The languages of tables and catalogs that name none: en,de or English=en,German=de."
+            help="The languages of tables and catalogs that name none: en,de or source=en,target=de."
         ),
     ] = None,
     max_length: Annotated[
@@ -40,6 +41,7 @@ def prepare(
     hold_out: Annotated[
         int, typer.Option(min=0, help="Rows to validate on, if there is no validation split.")
     ] = 0,
+    encoding: options.Encoding = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a corpus in the output folder.")
     ] = False,
@@ -55,6 +57,7 @@ def prepare(
         columns=columns.split(",") if columns else None,
         max_length=max_length,
         hold_out=hold_out,
+        encoding=encoding,
         overwrite=overwrite,
     )
     out.print(language_table(manifest))

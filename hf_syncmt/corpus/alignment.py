@@ -30,10 +30,11 @@ class Options:
     max_length: int = MAX_LENGTH
     hold_out: int = 0
     verbatim: bool = False  # Treat training rows as valid and test rows are treated.
+    encoding: str | None = None
 
 
 def align(inputs: Sequence[Input], options: Options, report: Report, scratch: Path) -> Draft:
-    staged, column_sets = stage(inputs, options.columns, report, scratch)
+    staged, column_sets = stage(inputs, options, report, scratch)
     if not column_sets:
         raise report.nothing_usable()
     names = same_languages(column_sets)
@@ -61,7 +62,7 @@ def align(inputs: Sequence[Input], options: Options, report: Report, scratch: Pa
 
 
 def stage(
-    inputs: Sequence[Input], columns: Sequence[str], report: Report, scratch: Path
+    inputs: Sequence[Input], options: Options, report: Report, scratch: Path
 ) -> tuple[dict[str, Spill], list[tuple[str, ...]]]:
     """Read everything once. Only then are the languages known, and how many partitions are needed."""
     staged: dict[str, Spill] = {}
@@ -72,7 +73,9 @@ def stage(
             staged[split] = Spill(scratch / f"{split}-as-read")
         counts = report.split(split)
         read_before = counts.read
-        for table in item.read(Reading(columns, counts, report.ignored)):
+        for table in item.read(
+            Reading(options.columns, counts, report.ignored, options.source, options.encoding)
+        ):
             staged[split].append(table)
             counts.read += len(table)
             column_sets[tuple(name for name in table.column_names if name != CONTEXT)] = None

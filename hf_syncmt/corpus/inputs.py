@@ -14,17 +14,21 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_syncmt.corpus.naming import line_file_language, split_in, split_named
-from hf_syncmt.corpus.readers import catalogs, hub, records, text
+from hf_syncmt.corpus.readers import documents, hub, records, text, trees
 from hf_syncmt.corpus.readers.rows import Reading
 from hf_syncmt.corpus.store import is_prepared, read_manifest, split_files
 from hf_syncmt.formats.files import format_of, plain_name
+from hf_syncmt.formats.registry import begins_as
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.record import Record
 
 Reader = Callable[[Path, Reading], Iterator[pa.Table]]
 LOCALISATION_READERS: dict[str, Reader] = {
-    ".tmx": catalogs.read_tmx,
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], catalogs.read_xliff),
-    **dict.fromkeys([".po", ".mo", ".gmo"], catalogs.read_catalog),
+    ".tmx": documents.read_tmx,
+    **dict.fromkeys(
+        [".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".ts", ".xcstrings"], documents.read_document
+    ),
+    **dict.fromkeys([".po", ".mo", ".gmo"], documents.read_catalog),
 }
 READERS: dict[str, Reader] = {
     **dict.fromkeys([".tsv", ".csv"], text.read_table),
@@ -33,6 +37,7 @@ READERS: dict[str, Reader] = {
     ".arrow": records.read_arrow,
     **LOCALISATION_READERS,
 }
+TABLES = (".tsv", ".csv", ".jsonl", ".ndjson")
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 
 
@@ -57,9 +62,11 @@ class Candidate:
 class Finder:
     columns: Sequence[str]
     scratch: Path
+    source: str
     inputs: list[Input] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     line_files: list[Candidate] = field(default_factory=list)
+    tree_files: dict[str, dict[str, Candidate]] = field(default_factory=dict)
     seen: set[Path] = field(default_factory=set)
 
     def add(self, found: Candidate) -> None:
@@ -74,7 +81,10 @@ class Finder:
                 self.ignored.append(f"{path.name} (already unpacked)")
             else:
                 self.add_folder(Candidate(unpack(path, self.scratch), found.split, found.asked))
-        elif format_of(path) in READERS:
+        elif is_locale_file(path):
+            shared, language = trees.place_in_tree(path)
+            self.tree_files.setdefault(shared, {})[language] = found
+        elif format_of(path) in READERS and (format_of(path) != ".ts" or begins_as(path) == "ts"):
             self.add_file(found)
         else:
             self.line_files.append(found)
@@ -85,7 +95,7 @@ class Finder:
                 self.ignored.append(f"{folder.path.name} (a prepared corpus; name it to read it)")
                 return
             for split, path in split_files(folder.path, read_manifest(folder.path)).items():
-                self.inputs.append(Input(split, partial(records.read_parquet, path), [path], "prepared"))
+                self.inputs.append(Input(split, partial(records.read_prepared, path), [path], "prepared"))
             return
         for path in sorted(folder.path.iterdir()):
             loops = path.is_symlink() and folder.path.resolve().is_relative_to(path.resolve())
@@ -102,10 +112,31 @@ class Finder:
         elif not found.asked and suffix in (".mo", ".gmo") and path.with_suffix(".po").exists():
             self.ignored.append(f"{path.name} (compiled from the PO file beside it)")
         else:
+            is_translated = suffix in TABLES and Record.path_for(path).exists()
+            reader = documents.read_document if is_translated else READERS[suffix]
             # A catalog can take its language from the folders above it.
-            place = path.absolute().parts[-3 if READERS[suffix] is catalogs.read_catalog else -1 :]
-            read = partial(READERS[suffix], path)
+            place = path.absolute().parts[-3 if reader is documents.read_catalog else -1 :]
+            read = partial(reader, path)
             self.inputs.append(Input(own_split or found.split, read, [path], "/".join(place)))
+
+    def pair_tree_files(self) -> None:
+        for group in self.tree_files.values():
+            files = {language: found.path for language, found in group.items()}
+            first = next(iter(group.values()))
+            if first.asked and not {"", self.source} & {*files}:
+                for path in trees.partners_of(first.path, self.source):
+                    files.setdefault(trees.place_in_tree(path)[1], path)
+            if len(files) > 1:
+                read = partial(trees.read_tree, files)
+                self.inputs.append(Input(first.split, read, list(files.values()), " ".join(files)))
+            elif format_of(first.path) == ".json":
+                self.add_file(first)
+            elif first.asked:
+                raise SyncMTError(
+                    f"{first.path} holds one language. Name the folder that holds the others too."
+                )
+            else:
+                self.ignored.append(f"{first.path.name} (no partner in another language)")
 
     def pair_line_files(self) -> None:
         groups: dict[Path, list[tuple[str, Candidate]]] = {}
@@ -157,10 +188,10 @@ class Finder:
 
 
 def find_inputs(
-    data: Sequence[str | Path], columns: Sequence[str], scratch: Path
+    data: Sequence[str | Path], columns: Sequence[str], scratch: Path, source: str | None = None
 ) -> tuple[list[Input], list[str]]:
     """Everything to read, and what was passed over. Archives are unpacked under `scratch`."""
-    finder = Finder(columns, scratch)
+    finder = Finder(columns, scratch, source or "en")
     paths = [Path(os.path.normpath(Path(name).expanduser())) for name in data]
     folder_splits = [split_named((path if path.is_dir() else path.parent).absolute().name) for path in paths]
     for name, path, split in zip(data, paths, folder_splits, strict=True):
@@ -174,11 +205,20 @@ def find_inputs(
             raise SyncMTError(
                 f"{name} does not exist (a Hub dataset is written OWNER/NAME or OWNER/NAME:CONFIG)"
             )
+    finder.pair_tree_files()
     finder.pair_line_files()
     if not finder.inputs:
         passed_over = "".join(f"; ignored {what}" for what in finder.ignored[:3])
         raise SyncMTError(f"no parallel text was found in the data{passed_over}")
     return finder.inputs, finder.ignored
+
+
+def is_locale_file(path: Path) -> bool:
+    """`.json` may also hold JSON Lines, and `.xml` anything at all."""
+    suffix = format_of(path)
+    if suffix == ".json":
+        return begins_as(path) != "jsonl"
+    return suffix in trees.TREE_SUFFIXES and (suffix != ".xml" or begins_as(path) == "android")
 
 
 def is_hub_name(name: str) -> bool:

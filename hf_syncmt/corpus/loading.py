@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from xxhash import xxh3_64
-
 from hf_syncmt.cache import cached_folder, scratch_folder
+from hf_syncmt.corpus.digests import code_digest
 from hf_syncmt.corpus.naming import split_named
-from hf_syncmt.corpus.preparing import Plan, file_digest, make_plan
+from hf_syncmt.corpus.preparing import Plan, make_plan
 from hf_syncmt.corpus.report import SPLITS, Report
 from hf_syncmt.corpus.store import read_manifest
 from hf_syncmt.model.errors import SyncMTError
@@ -85,11 +83,3 @@ def open_cached(plan: Plan) -> Corpus:
     manifest = read_manifest(folder)
     splits = {split: Dataset.from_file(str(folder / f"{split}.arrow")) for split in manifest.splits}
     return Corpus(splits, manifest.languages, manifest.source, manifest.fingerprint, manifest.report)
-
-
-@cache
-def code_digest() -> str:
-    """A release that reads files differently must not be served what an earlier one made of them."""
-    package = Path(__file__).parents[1]
-    files = [*package.glob("corpus/**/*.py"), *package.glob("formats/*.py"), package / "languages.py"]
-    return xxh3_64("".join(map(file_digest, sorted(files))).encode()).hexdigest()

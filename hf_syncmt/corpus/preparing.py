@@ -1,7 +1,5 @@
 """Preparing a corpus: the steps from what the user named to a folder of aligned splits."""
 
-import hashlib
-import json
 import os
 import shutil
 import tempfile
@@ -12,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
-from xxhash import xxh3_128
 
 from hf_syncmt.atomic import atomic_path
 from hf_syncmt.corpus.alignment import Options, align
 from hf_syncmt.corpus.cleaning import choose_languages
+from hf_syncmt.corpus.digests import inputs_digest
 from hf_syncmt.corpus.holdout import hold_out
 from hf_syncmt.corpus.inputs import Input, find_inputs
 from hf_syncmt.corpus.readers.records import parquet_batches
@@ -33,9 +31,9 @@ class Plan:
     prepared: Manifest | None  # If the data is one prepared corpus and nothing else.
 
     def digest(self) -> str:
-        """Changes with whatever could change the rows, and not with the files' folder or times."""
-        inputs = [(item.split, item.identity, list(map(file_digest, item.files))) for item in self.inputs]
-        return xxh3_128(json.dumps([asdict(self.options), inputs]).encode()).hexdigest()
+        # An option that is not set stays out, so that a corpus of an earlier release keeps its digest.
+        options = {name: value for name, value in asdict(self.options).items() if value or name != "encoding"}
+        return inputs_digest(self.inputs, options)
 
     def write(self, folder: Path, suffix: str, origin: str, scratch: Path) -> Manifest:
         draft = self.already_aligned() or align(
@@ -74,12 +72,17 @@ def make_plan(
     columns: Sequence[str] | None,
     max_length: int | None,
     hold_out: int,
+    encoding: str | None = None,
 ) -> Plan:
     data = [data] if isinstance(data, str | Path) else data
     options = Options(
-        source, list(languages or []), [name.strip() for name in columns or []], hold_out=hold_out
+        source,
+        list(languages or []),
+        [name.strip() for name in columns or []],
+        hold_out=hold_out,
+        encoding=encoding,
     )
-    inputs, ignored = find_inputs(data, options.columns, scratch)
+    inputs, ignored = find_inputs(data, options.columns, scratch, source)
     folder = Path(data[0]).expanduser()
     prepared = read_manifest(folder) if len(data) == 1 and is_prepared(folder) else None
     if prepared:
@@ -100,9 +103,18 @@ def prepare_corpus(
     columns: Sequence[str] | None = None,
     max_length: int | None = None,
     hold_out: int = 0,
+    encoding: str | None = None,
     overwrite: bool = False,
 ) -> Manifest:
-    """Write `data` to the folder `output` as one aligned corpus. The options are those of `load_corpus`."""
+    """Write `data` to the folder `output` as one aligned corpus.
+
+    Args:
+        encoding: For files that are not Unicode and declare nothing.
+        overwrite: Whether to replace a different corpus in `output`. The rest are as in `load_corpus`.
+
+    Returns:
+        The corpus's languages, its splits and the report of what became of each row.
+    """
     output = Path(output).expanduser().resolve()
     earlier = earlier_corpus(output)
     # It holds the user's earlier corpus for a moment, so it must not look like a draft to be cleared away.
@@ -110,7 +122,7 @@ def prepare_corpus(
     try:
         # The scratch space lies beside the output, since the system's is often small, or is memory.
         with atomic_path(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
-            plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out)
+            plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out, encoding)
             origin = plan.digest()
             if earlier and not overwrite and read_manifest(output).origin != origin:
                 raise SyncMTError(f"{output} holds a different corpus. Give --overwrite to replace it.")
@@ -134,13 +146,6 @@ def earlier_corpus(output: Path) -> bool:
     if others := sorted(names - ours):
         raise SyncMTError(f"{output} holds other files, such as {others[0]}; choose a new or empty folder")
     return bool(names)
-
-
-def file_digest(path: Path) -> str:
-    if not path.is_file():
-        raise SyncMTError(f"{path} is not a regular file; save its text to one")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def parquet_tables(path: Path) -> Iterator[pa.Table]:

@@ -40,6 +40,8 @@ SAME_CORPUS = [
     {"a.tsv": f"en\tde\n{TSV}en\tde\n{TSV}"},
     {"a.tsv": "id\ten\tde\n" + "".join(f"{n}\t{en}\t{de}\n" for n, (en, de) in enumerate(ROWS))},
     {"a.csv": "en,de\n" + CSV},
+    {"a.csv": ("English,German\n" + CSV).encode("utf-16")},
+    {"a.tsv": "en\tde\tto\tage\tsum\n" + TSV.replace("\n", "\tBob\t3\t4.5\n")},
     {"a.csv": "sep=;\nen;de\n" + CSV.replace(",", ";").replace("Halt;", "Halt,")},
     {"a.jsonl": json_lines({"id": n, "url": "x", **record} for n, record in enumerate(RECORDS))},
     {"train.json": json_lines(NESTED), "config.json": "{}"},
@@ -109,7 +111,7 @@ def test_words_that_are_language_codes_are_not_a_header(prepare, first):
         ({"a.jsonl": '{"text": "a"}'}, r"no 'translation' field.*it has text"),
         ({"a.jsonl": '{"en": "a", "de": ["b"]}'}, "row 1: a translation must be text"),
         ({"a.jsonl": r'{"en": "a", "de": "\ud83d"}'}, "surrogate"),
-        ({"a.jsonl": '{"translation": {"en": "a", "German": "b"}}'}, "'German' is not a language code"),
+        ({"a.jsonl": '{"translation": {"en": "a", "Note": "b"}}'}, "'Note' is not a language code"),
         ({"a.parquet": "en,de"}, "not a valid Parquet file"),
         ({"a.zip": "en,de"}, "cannot be unpacked"),
         ({"notes.docx": ""}, "no parallel text"),
@@ -140,6 +142,11 @@ def test_a_working_folder_called_dev_is_not_a_split(prepare, write):
     folder = write({"dev/a.tsv": "en\tde\na\tb\n", "train/a.tsv": "en\tde\nc\td\n"})
     assert prepare(folder / "dev/a.tsv").splits == ["train"]
     assert prepare([folder / "train", folder / "dev"]).valid == [("a", "b")]
+
+
+def test_a_legacy_encoding_may_stand_beside_unicode(prepare):
+    files = {"a.csv": "en,fr\na,é".encode("cp1252"), "b.csv": "en,fr\nb,è"}
+    assert prepare(files, encoding="cp1252").train == [("a", "é"), ("b", "è")]
 
 
 def test_what_is_passed_over_is_reported(prepare):

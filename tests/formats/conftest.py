@@ -52,7 +52,7 @@ class Folder:
         return self.target.compose(self.units[key], self.language, replies)
 
     def fill(self, *arguments, warnings=(), **options):
-        """Also checks what every format promises: values come back as written, and a rerun changes nothing."""
+        """Also checks that values come back as written, and that a rerun changes nothing."""
         found = self.open(*arguments, **options).found(self.language)
         edits = {
             key: unit.translation(self.language)

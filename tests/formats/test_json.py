@@ -28,7 +28,8 @@ def test_an_existing_file_keeps_all_that_it_has(folder, newline):
         '{\n    "own": 1.10,\n    "b": "Be", // mine\n    "day": 1,\n    "g": {\n        "x": "Ix"\n    }\n}'
     )
     expected = (
-        '{\n    "a": "A",\n    "own": 1.10,\n    "b": "Be", // mine\n    "day": 1,\n    "g": {\n        "x": "Ix",\n'
+        '{\n    "a": "A",\n    "own": 1.10,\n    "b": "Be", // mine\n    "day": 1,\n    "g": {\n'
+        '        "x": "Ix",\n'
         '        "y": "Y"\n    },\n    "h": {\n        "z": "Z"\n    }\n}'
     )
     assert folder.fill("en.json", source, target.replace("\n", newline)) == expected.replace("\n", newline)

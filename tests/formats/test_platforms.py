@@ -192,7 +192,8 @@ def test_rails_keeps_an_existing_file(folder, newline):
         "---\npl:\n    # Mine\n    b:\n    g:  # group\n        x: >\n            Moje\n\n    own: 1 # day\n"
     )
     expected = (
-        "---\npl:\n    a: A\n    # Mine\n    b: B\n    g:  # group\n        x: >\n            Moje\n        n:\n"
+        "---\npl:\n    a: A\n    # Mine\n    b: B\n    g:  # group\n        x: >\n            Moje\n"
+        "        n:\n"
         "          one: '%{count} É'\n"
         + "".join(f"          {name}: '%{{count}} ÉS'\n" for name in ("few", "many", "other"))
         + "\n    own: 1 # day\n"
@@ -222,7 +223,8 @@ def test_properties(folder):
     )
     folder.replies["of {x0}"] = "d'é {x0}"
     assert folder.fill("m.properties", source) == (
-        "# Note\nfirst\\ key = ONE TWO\nof : d''\\u00E9 {0}\nplain=IT'S {0}\nn={0,choice,0#NONE|1<{0} FILES}\n"
+        "# Note\nfirst\\ key = ONE TWO\nof : d''\\u00E9 {0}\nplain=IT'S {0}\n"
+        "n={0,choice,0#NONE|1<{0} FILES}\n"
     )
     assert "apostrophe" in folder.problems("of", "d'{0}")[-1]
     assert folder.fill("m.properties", "a=a\nb=é\n", "a=ü".encode("latin-1")) == "a=ü\nb=\\u00C9"

@@ -1,6 +1,6 @@
-"""Localisation files: the reviewed translations in catalogs, XLIFF and TMX."""
+"""The reviewed translations in files that hold their own sources: catalogs, XLIFF, TMX, Qt and Xcode."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from hf_syncmt.formats.base import Document, Translation
 from hf_syncmt.formats.files import format_of
 from hf_syncmt.formats.mo import read_compiled
 from hf_syncmt.formats.po import Catalog
-from hf_syncmt.formats.registry import format_named
+from hf_syncmt.formats.registry import open_document
 from hf_syncmt.formats.tmx import tmx_units
 from hf_syncmt.languages import canonical_language, is_language, matching_languages
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.record import unreviewed_keys
 
 
 def read_tmx(path: Path, reading: Reading) -> Iterator[pa.Table]:
@@ -23,8 +24,14 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[pa.Table]:
     return tables_of(row for cells in units if cells for row in spread(cells))
 
 
-def read_xliff(path: Path, reading: Reading) -> Iterator[pa.Table]:
-    return tables_of(reviewed_rows(format_named("xliff")(path), None, reading))
+def read_document(path: Path, reading: Reading) -> Iterator[pa.Table]:
+    document = open_document(path, encoding=reading.encoding)
+    if not document.multilingual:
+        return tables_of(bilingual_rows(document, None, reading))
+    document.source_language = source = document.source_language or reading.source or "en"
+    codes = document.languages() or [code for unit in document.units() for code in unit.translations]
+    targets = {language_in(code, path): document for code in dict.fromkeys(codes)}
+    return tables_of(reviewed_rows(document, language_in(source, path), targets, reading))
 
 
 def read_catalog(path: Path, reading: Reading) -> Iterator[pa.Table]:
@@ -32,24 +39,46 @@ def read_catalog(path: Path, reading: Reading) -> Iterator[pa.Table]:
     if locale and "@" in locale and not is_language(locale):  # Such as the generated `en@quot`.
         reading.ignored.append(f"{path.name} (the locale {locale} has no language code)")
     else:
-        catalog = Catalog(path) if format_of(path) == ".po" else read_compiled(path)
-        yield from tables_of(reviewed_rows(catalog, locale, reading))
+        catalog = (
+            Catalog(path, encoding=reading.encoding) if format_of(path) == ".po" else read_compiled(path)
+        )
+        yield from tables_of(bilingual_rows(catalog, locale, reading))
 
 
-def reviewed_rows(document: Document, locale: str | None, reading: Reading) -> Iterator[dict[str, str]]:
+def bilingual_rows(document: Document, locale: str | None, reading: Reading) -> Iterator[dict[str, str]]:
     """A row for each unit, or two for a plural. An untranslated one only holds its source's place."""
     reading.report.skip("obsolete", document.obsolete)
     languages = cache(partial(catalog_languages, document.path, locale or "", reading))
     for unit in document.units():
         source, target = languages(*document.languages_of(unit))
         found = next(iter(unit.translations.values()), Translation("", reviewed=True))
-        pairs = document.pairs(unit, target, found.value)
-        if source == target or not pairs or not found.reviewed:
-            reading.report.skip(
-                "same language" if source == target else "fuzzy" if pairs else "not for translation"
-            )
+        if source == target:
+            reading.report.skip("same language")
+        elif not (pairs := document.pairs(unit, target, found.value)):
+            reading.report.skip("not for translation")
+        elif not found.reviewed:
+            reading.report.skip("fuzzy")
         else:
             yield from ({source: text, target: other, CONTEXT: unit.context} for text, other in pairs)
+
+
+def reviewed_rows(
+    source: Document, language: str, targets: Mapping[str, Document], reading: Reading
+) -> Iterator[dict[str, str]]:
+    """A row for each of a source's units, with what people have approved in each of its targets."""
+    reviewed = {}
+    for code, target in targets.items():
+        found = target.found(code)
+        values = {key: each.value for key, each in found.items() if each.reviewed}
+        doubted = unreviewed_keys(target.path, code, values)
+        reviewed[code] = {key: value for key, value in values.items() if key not in doubted}
+        reading.report.skip("not reviewed", len(found) - len(reviewed[code]))
+    for unit in source.units():
+        rows: dict[str, dict[str, str]] = {}
+        for code, values in reviewed.items():
+            for text, other in source.pairs(unit, code, values[unit.key]) if unit.key in values else ():
+                rows.setdefault(text, {language: text, CONTEXT: unit.context})[code] = other
+        yield from rows.values()
 
 
 def locale_of(path: Path) -> str | None:
@@ -72,7 +101,7 @@ def catalog_languages(path: Path, locale: str, reading: Reading, source: str, ta
         declared = placed
     target = declared or placed or named_target
     if not target:
-        raise SyncMTError(f"{path} declares no language; name its two languages, as in --columns en,de")
+        raise SyncMTError(f"{path} declares no language. Name its two languages, as in --columns en,de.")
     if not matching_languages(named_target, (target,)):
         named_source = ""  # The names are meant for some other file.
     return language_in(source or named_source or "en", path), language_in(target, path)

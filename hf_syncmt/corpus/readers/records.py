@@ -17,7 +17,7 @@ from hf_syncmt.corpus.readers.rows import (
     tables_of,
 )
 from hf_syncmt.formats.files import open_binary, read_lines
-from hf_syncmt.formats.header import FIRST_ROWS, language_columns, names_language
+from hf_syncmt.formats.header import FIRST_ROWS, heading_language, language_columns, names_language
 from hf_syncmt.formats.json_lines import json_rows
 from hf_syncmt.model.errors import SyncMTError
 
@@ -30,7 +30,7 @@ NO_LANGUAGES = (
 
 def read_json_lines(path: Path, reading: Reading) -> Iterator[pa.Table]:
     try:
-        yield from tables_of(record_rows(json_rows(read_lines(path), path), path, reading))
+        yield from tables_of(record_rows(json_rows(read_lines(path, reading.encoding), path), path, reading))
     except UnicodeEncodeError as error:
         raise SyncMTError(f"{path} holds half of a surrogate pair, in {error.object[:60]!r}") from error
 
@@ -55,7 +55,7 @@ def record_rows(
             raise SyncMTError(f"{path}, row {number}: a translation must be text, not a list or an object")
         if cells:
             yield from spread(
-                (language_in(headings.get(key, key), path), as_text(value)) for key, value in cells
+                (language_in(code_of(key, headings), path), as_text(value)) for key, value in cells
             )
         else:
             reading.report.skip("empty")
@@ -72,6 +72,10 @@ def nested_cells(record: dict[str, Any]) -> list[tuple[str, Any]]:
     return list(nested.items())
 
 
+def code_of(field: str, headings: dict[str, str]) -> str:
+    return headings.get(field) or heading_language(field) or field
+
+
 def as_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)  # pandas writes NaN for a missing text.
 
@@ -83,6 +87,13 @@ def language_fields(fields: list[str], sample: list[dict[str, Any]], headings: d
 
 def read_parquet(path: Path, reading: Reading) -> Iterator[pa.Table]:
     return read_batches(parquet_batches(path), path, reading)
+
+
+def read_prepared(path: Path, reading: Reading) -> Iterator[pa.Table]:
+    """Every column of a prepared corpus is a language, whatever it holds."""
+    for batch in parquet_batches(path):
+        names = batch.schema.names
+        yield pa.table([text_column(batch[name], name, path) for name in names], names=names)
 
 
 def parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
@@ -124,7 +135,7 @@ def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: Reading
             if len(fields) < 2:
                 raise SyncMTError(f"{path} {NO_LANGUAGES.format(', '.join(batch.schema.names))}")
             reading.ignore_columns((name for name in batch.schema.names if name not in fields), path.name)
-        languages = distinct_languages([reading.headings.get(name, name) for name in fields], path)
+        languages = distinct_languages([code_of(name, reading.headings) for name in fields], path)
         yield pa.table([text_column(batch[name], name, path) for name in fields], names=languages)
 
 

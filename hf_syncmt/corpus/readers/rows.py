@@ -27,6 +27,9 @@ class Reading:
     columns: Sequence[str] = ()  # By position (`en`, or `-` to skip one) or by heading (`English=en`).
     report: SplitReport = field(default_factory=SplitReport)
     ignored: list[str] = field(default_factory=list)
+    source: str | None = None
+    encoding: str | None = None
+    keeps_keys: bool = False  # Whether a table's key column is passed on as the context.
 
     @property
     def positions(self) -> dict[int, str]:

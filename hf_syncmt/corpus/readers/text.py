@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hf_syncmt.corpus.readers.rows import Reading, batches, distinct_languages
+from hf_syncmt.corpus.readers.rows import CONTEXT, Reading, batches, distinct_languages
 from hf_syncmt.formats.delimited import table_rows
 from hf_syncmt.formats.files import format_of, read_lines
-from hf_syncmt.formats.header import FIRST_ROWS, find_header
+from hf_syncmt.formats.header import FIRST_ROWS, find_header, key_column
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.record import Record, unreviewed_keys
 
 AS_CSV = "a TSV has tabs and no quoting, so name the file .csv if it is one"
 GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text)?", re.IGNORECASE)
@@ -21,11 +22,23 @@ GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text
 
 def read_aligned_lines(files: list[tuple[str, Path]], reading: Reading) -> Iterator[pa.Table]:
     languages = distinct_languages([language for language, _ in files], files[0][1].parent)
-    for columns in zip_longest(*(batches(read_lines(path)) for _, path in files), fillvalue=[]):
+    texts = (reviewed_lines(path, language, reading) for language, path in files)
+    for columns in zip_longest(*map(batches, texts), fillvalue=[]):
         if len(set(map(len, columns))) > 1:
-            counts = (f"{path} has {sum(1 for _ in read_lines(path))} lines" for _, path in files)
+            counts = (
+                f"{path} has {sum(1 for _ in read_lines(path, reading.encoding))} lines" for _, path in files
+            )
             raise SyncMTError(f"the files are not aligned: {', '.join(counts)}")
         yield pa.table([pa.array(lines, pa.string()) for lines in columns], names=languages)
+
+
+def reviewed_lines(path: Path, language: str, reading: Reading) -> Iterator[str]:
+    """A file's lines, with a blank for each machine translation that no one has edited."""
+    if not Record.path_for(path).exists():
+        return read_lines(path, reading.encoding)
+    lines = {str(index): line for index, line in enumerate(read_lines(path, reading.encoding))}
+    doubted = unreviewed_keys(path, language, lines)
+    return ("" if key in doubted else line for key, line in lines.items())
 
 
 def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
@@ -44,13 +57,15 @@ def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
         reading.report.skip("above the header", header_index)
         reading.ignore_columns((cell for index, cell in enumerate(header) if index not in columns), path.name)
     languages = distinct_languages(columns.values(), path)
+    if reading.keeps_keys and header and (key := key_column(header, columns)) is not None:
+        columns, languages = columns | {key: CONTEXT}, [*languages, CONTEXT]
     for batch in batches(fitted_rows(chain(sample[start:], rows), width, header, path, reading)):
         texts = [pa.array([cells[index] for cells in batch], pa.string()) for index in columns]
         yield pa.table(texts, names=languages)
 
 
 def filled_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
-    for number, cells in table_rows(path):
+    for number, cells in table_rows(path, reading.encoding):
         if any(map(str.strip, cells)):
             yield number, cells
         else:
@@ -89,7 +104,7 @@ def table_columns(rows: list[list[str]], path: Path, reading: Reading) -> tuple[
     if len(reading.positions) < 2:
         raise SyncMTError(
             f"{path} has no header with two language codes (it starts {' | '.join(rows[0])[:60]!r}); "
-            "name its columns, as in --columns en,de or --columns English=en,German=de"
+            "name its columns, as in --columns en,de or --columns source=en,target=de"
         )
     if max(map(len, rows)) <= max(reading.positions):
         raise SyncMTError(f"--columns names {len(reading.columns)} columns, but {path} has {len(rows[0])}")

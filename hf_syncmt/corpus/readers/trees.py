@@ -1,0 +1,65 @@
+"""Locale trees: a file for each language, whose strings are paired by their keys."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from hf_syncmt.corpus.naming import is_short_code
+from hf_syncmt.corpus.readers.documents import reviewed_rows
+from hf_syncmt.corpus.readers.rows import Reading, language_in, tables_of
+from hf_syncmt.formats.header import source_among
+from hf_syncmt.formats.registry import open_document
+
+TREE_SUFFIXES = (".json", ".arb", ".xml", ".strings", ".yml", ".yaml", ".properties")
+CODE = r"(?P<code>[a-z]{2,3}(?:[-_][A-Z][a-z]{3}|[-_]r?[A-Za-z]{2}|[-_]\d{3}){0,2})"
+# Where a path may name its language. What is matched is what the source's path may lack.
+PLACES = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?<=/values)-b\+(?P<code>[\w+]+)(?=/[^/]+$)",
+        rf"(?<=/values)-{CODE}(?=/[^/]+$)",
+        rf"(?<=/)(?:{CODE}|Base)(?=\.lproj/[^/]+$)",
+        rf"(?<=/){CODE}(?=\.\w+$)",
+        rf"(?<=/){CODE}(?=/[^/]+$)",
+        r"[._-](?P<code>[a-z]{2,3}(?:[-_][A-Z][a-z]{3}|[-_][A-Z]{2}){0,2})(?=\.\w+$)",
+        rf"(?<=/){CODE}(?=/[^/]+/[^/]+$)",
+    )
+]
+LONG_CODES = ("ast", "ceb", "ckb", "fil", "kab", "yue")  # Other three-letter names are words: `app`, `src`.
+
+
+def place_in_tree(path: Path) -> tuple[str, str]:
+    """The path without its language, which its partners share, and the language. A template has none."""
+    name = path.absolute().as_posix()
+    for found in filter(None, (place.search(name) for place in PLACES)):
+        code = (found["code"] or "").replace("+", "-")
+        if not code or is_short_code(code) or code[:3] in LONG_CODES:
+            return name[: found.start()] + name[found.end() :], code
+    return name, ""
+
+
+def partners_of(path: Path, source: str) -> list[Path]:
+    """The source's file, for a translation that was named without it."""
+    shared, code = place_in_tree(path)
+    name = path.absolute().as_posix()
+    names = [source.join(name.rsplit(code, 1)), "Base".join(name.rsplit(code, 1)), shared] if code else []
+    return [Path(each) for each in names if Path(each).is_file() and place_in_tree(Path(each))[0] == shared][
+        :1
+    ]
+
+
+def read_tree(files: dict[str, Path], reading: Reading) -> Iterator[pa.Table]:
+    """`files` has each language's file, and under "" the template if there is one."""
+    origin = source_among(reading.source or "en", files)
+    if origin is None:
+        origin = "" if "" in files else source_among("en", files) or next(iter(files))
+    language = origin or reading.source or "en"
+    source = open_document(files[origin], encoding=reading.encoding, source_language=language)
+    targets = {
+        language_in(code, path): source.open_target(path)
+        for code, path in files.items()
+        if code not in (origin, "")
+    }
+    return tables_of(reviewed_rows(source, language_in(language, source.path), targets, reading))
