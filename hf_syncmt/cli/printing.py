@@ -14,6 +14,7 @@ from hf_syncmt.documents.streams import Texts, translate_stream
 from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.formats.json_lines import json_line
 from hf_syncmt.languages import spelling_of
+from hf_syncmt.memory import provenance
 
 STARTER_NOTE = (
     "note: The starter is a small model for software text. "
@@ -125,6 +126,10 @@ def _json_rows(results: Results, source: str, has_memory: bool) -> Iterator[str]
             | {code: each.value for code, each in (given | made).items()},
             "warnings": {code: each.warnings for code, each in made.items() if each.warnings},
         }
+        if has_memory:
+            fields["memory"] = {
+                code: provenance(each.matches[0]) for code, each in row.items() if each.matches
+            }
         yield json_line(fields)
 
 

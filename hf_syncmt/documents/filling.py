@@ -106,6 +106,10 @@ class Filling:
         """
         if total := sum(map(len, self.wanted.values())):
             progress(0, total)
+            merges = (
+                merge for group in self.groups for each in group.outputs for merge in each.merges.values()
+            )
+            self.setup.remember(entry for merge in merges for entry in merge.memory_entries())
         for window in windows(self._gaps(), self.setup.window):
             gaps = [gap for _, own in window for gap in own]
             finished: dict[tuple[Output, str], list[Version]] = {}

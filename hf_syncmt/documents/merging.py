@@ -6,6 +6,7 @@ from functools import cached_property
 
 from hf_syncmt.documents.authorship import Attribution, History, identity
 from hf_syncmt.formats.base import FORM_BREAK, Document, Translation, Unit
+from hf_syncmt.memory import MemoryEntry
 from hf_syncmt.record import Version
 
 STALE_WARNING = "source changed: a person translated an earlier source, so this needs review"
@@ -240,6 +241,19 @@ class Merge:
         ):
             return {}
         return self.target.guidance(unit, self.language, version.text)
+
+    def memory_entries(self) -> Iterator[MemoryEntry]:
+        """The reviewed translations, and those of earlier sources, which are near matches for new ones."""
+        if self.target.positional:  # A line has no context that would make an equal line mean the same.
+            return
+        for key, version in self.chosen.items():
+            unit = self.units[key]
+            for piece, text in self.guidance(version).items():
+                yield MemoryEntry(piece, self.language, text, unit.context, unit.name)
+        for version in self._homeless.values():
+            if version.reviewed and version not in self._moved:
+                source, text = (each.rpartition(FORM_BREAK)[2] for each in (version.source, version.text))
+                yield MemoryEntry(source, self.language, text, key=version.key)
 
     def versions(self, outcome: Mapping[str, Version]) -> Iterator[Version]:
         """The history once the file holds `outcome`. The order of a positional file's lines is kept."""

@@ -10,6 +10,7 @@ from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.formats.base import FORM_BREAK, Damaged, Document, Translation, Unit
 from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.languages import distinct_languages, matching_languages, same_language
+from hf_syncmt.memory import Match, Memory, MemoryEntry, open_memory
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries, Glossary
 from hf_syncmt.text.sentences import Passage
@@ -49,7 +50,7 @@ class Made(NamedTuple):
     """A task's translation, and the memory's match for each of its pieces."""
 
     translation: Translation
-    matches: Sequence[Any] = ()
+    matches: Sequence[Match | None] = ()
 
     @property
     def is_exact(self) -> bool:
@@ -73,9 +74,14 @@ class Setup:
             glossary = read_glossary(glossary, source_language, encoding)
         self.model, self.syntax = model, Syntax(protect=tuple(protect or ()), keep=tuple(keep or ()))
         self.glossary = glossary if isinstance(glossary, Glossary | None) else Glossary(glossary)
-        self.uses_memory, self.memory = memory is not False, None
+        self.uses_memory, self.memory = memory is not False, open_memory(memory or None)
         self._options = repr(sorted(each for each in model.options.items() if each[0] != "batch_size"))
         self.window = max(WINDOW_UNITS, model.options.get("batch_size") or 0)
+
+    def remember(self, entries: Iterable[MemoryEntry]) -> None:
+        """Put the files' own reviewed translations ahead of the user's memory."""
+        if self.uses_memory and (own := list(entries)):
+            self.memory = Memory(own, *filter(None, [self.memory]))
 
     def targets(self, document: Document, wanted: Sequence[str] | None) -> list[str]:
         """The languages asked for, or else a table's columns, or else all of the model's targets."""
@@ -160,6 +166,7 @@ def _request(piece: str, tasks: list[Task], setup: Setup) -> Request:
         key=unit.name,
         context=unit.context,
         syntax=setup.syntax._replace(hints=unit.syntax),
+        memory=setup.memory,
     )
 
 
@@ -171,6 +178,6 @@ def _compose(task: Task, results: list[Result]) -> Made:
         value = "" if document.bilingual else unit.source.rpartition(FORM_BREAK)[2]
         return Made(Translation(value, by_machine=True, warnings=[f"{UNTRANSLATED}: {reason}"]))
     warnings = list(dict.fromkeys(str(warning) for result in results for warning in result.warnings))
-    matches = [None for result in results]
-    approved = False
+    matches = [result.match for result in results]
+    approved = not warnings and all(match and not match.needs_review for match in matches)
     return Made(Translation(value, by_machine=not approved, reviewed=approved, warnings=warnings), matches)

@@ -166,6 +166,17 @@ def test_every_plural_form_follows_a_changed_source(update):
     assert read("ru.json") == {key: "ru:{{count}} FILE" + "S" * (key != "n_one") for key in forms}
 
 
+def test_reviewed_strings_and_their_old_sources_are_the_memory(tree, update, fake):
+    write({GERMAN: {"save": "Sichern", "close": "Zu"}})
+    update()
+    write({"locales/en/app.json": {"save": "Save all", "close": "Close"}})
+    update("--to", "de")
+    (index,) = fake.calls[-1].requests[0].memory.indexes("en")
+    assert sorted(row[0] for row in index) == ["Close", "Save"]
+    update("--retranslate", "--no-memory")
+    assert fake.calls[-1].requests[0].memory is None
+
+
 def test_catalogs_without_a_template_are_filled_from_their_own_entries(update, problems):
     pattern = "locale/{lang}/LC_MESSAGES/django.po"
     write({pattern.format(lang="de"): catalog("de", Open="Öffnen", Save="")})
@@ -313,7 +324,7 @@ def test_settings_hold_from_any_folder_of_the_project(tree, update, fake, monkey
     monkeypatch.chdir("locales/en")
     update()
     request = fake.calls[0].requests[0]
-    assert (request.targets, request.syntax[1:]) == (("fr",), (("X+",), ("Acme",)))
+    assert (request.targets, request.memory, request.syntax[1:]) == (("fr",), None, (("X+",), ("Acme",)))
     assert request.glossary and read("../fr/mail.json") == {"send": "fr:SEND"}
 
 
