@@ -160,7 +160,7 @@ class Finder:
             elif found.asked and format_of(found.path) == ".txt" and self.columns:  # Tatoeba's `nld.txt`.
                 nameless.append(found)
             elif found.asked or (split_in(found.path.name) and language not in ("sh", "pl", "pt")):
-                raise SyncMTError(f"{found.path} has no partner: a file of the same name in another language")
+                raise SyncMTError(f"{found.path} has no partner of the same name in another language.")
             else:  # In a folder, a lone `.sh`, `.pl` or `.pt` is a script or weights.
                 self.ignored.append(f"{found.path.name} (no partner in another language)")
         self.name_line_files(nameless)
@@ -173,8 +173,8 @@ class Finder:
             return
         if nameless and (width < 2 or len(nameless) % width):
             raise SyncMTError(
-                f"cannot tell the format or language of {nameless[0].path}: name line-aligned files like "
-                f"train.en and train.de, or give --columns en,de; other formats are {', '.join(READERS)}"
+                f"The format or language of {nameless[0].path} is unknown. Name line-aligned files like "
+                f"train.en and train.de, or give --columns en,de. Other formats are {', '.join(READERS)}."
             )
         for start in range(0, len(nameless), max(width, 1)):
             self.add_line_files(list(zip(self.columns, nameless[start : start + width], strict=True)))
@@ -203,13 +203,13 @@ def find_inputs(
                 finder.inputs.append(Input(hub_split, read, [], identity))
         else:
             raise SyncMTError(
-                f"{name} does not exist (a Hub dataset is written OWNER/NAME or OWNER/NAME:CONFIG)"
+                f"{name} does not exist. A Hub dataset is written OWNER/NAME or OWNER/NAME:CONFIG."
             )
     finder.pair_tree_files()
     finder.pair_line_files()
     if not finder.inputs:
-        passed_over = "".join(f"; ignored {what}" for what in finder.ignored[:3])
-        raise SyncMTError(f"no parallel text was found in the data{passed_over}")
+        passed_over = "".join(f" Ignored: {what}." for what in finder.ignored[:3])
+        raise SyncMTError(f"The data holds no parallel text.{passed_over}")
     return finder.inputs, finder.ignored
 
 

@@ -65,7 +65,7 @@ def load_test_set(
         found = [name for name in SPLITS if any((item.split or "train") == name for item in plan.inputs)]
         chosen = split_named(split) if split else found[-1]
         if chosen not in found:
-            raise SyncMTError(f"the data has no split {split!r}; choose from {', '.join(found)}")
+            raise SyncMTError(f"The data has no split {split!r}. Choose from {', '.join(found)}.")
         inputs = [item for item in plan.inputs if (item.split or "train") == chosen]
         return open_cached(replace(plan, inputs=inputs, options=replace(plan.options, verbatim=True)))
 

@@ -41,7 +41,7 @@ class Plan:
         )
         manifest = write_corpus(hold_out(draft, self.options.hold_out), folder, suffix, origin)
         if self.digest() != origin:
-            raise SyncMTError("the data changed while it was being read; run the command again")
+            raise SyncMTError("The data changed while it was being read. Run the command again.")
         return manifest
 
     def already_aligned(self) -> Draft | None:
@@ -140,11 +140,11 @@ def prepare_corpus(
 def earlier_corpus(output: Path) -> bool:
     """Whether `output` holds a prepared corpus. Anything else that it holds is an error."""
     if output.is_file():
-        raise SyncMTError(f"{output} is a file; the output is a folder")
+        raise SyncMTError(f"{output} is a file, but the output must be a folder.")
     names = {path.name for path in output.iterdir()} if output.exists() else set()
     ours = {MANIFEST, *(f"{split}.parquet" for split in SPLITS)} if MANIFEST in names else set()
     if others := sorted(names - ours):
-        raise SyncMTError(f"{output} holds other files, such as {others[0]}; choose a new or empty folder")
+        raise SyncMTError(f"{output} holds other files, such as {others[0]}. Choose a new or empty folder.")
     return bool(names)
 
 

@@ -60,7 +60,7 @@ class Report:
         return cls(splits, list(saved["ignored"]))
 
     def nothing_usable(self) -> SyncMTError:
-        return SyncMTError("; ".join(["the corpus has no usable rows", *str(self).splitlines()[:6]]))
+        return SyncMTError(" ".join(["The corpus has no usable rows.", *str(self).splitlines()[:6]]))
 
     def __str__(self) -> str:
         lines = []

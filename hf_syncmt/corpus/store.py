@@ -53,17 +53,17 @@ def read_manifest(folder: Path) -> Manifest:
             fields["report"] = Report.from_dict(saved["report"])
             return Manifest(**fields)
     except (KeyError, TypeError, ValueError) as error:
-        raise SyncMTError(f"{folder / MANIFEST} is damaged ({error!r}); prepare the corpus again") from error
+        raise SyncMTError(f"{folder / MANIFEST} is damaged ({error!r}). Prepare it again.") from error
     raise SyncMTError(
         f"{folder} is a corpus of format {saved['format_version']}, and this release reads up to "
-        f"{FORMAT_VERSION}; upgrade hf-syncmt"
+        f"{FORMAT_VERSION}. Please upgrade hf-syncmt."
     )
 
 
 def split_files(folder: Path, manifest: Manifest) -> dict[str, Path]:
     files = {split: folder / f"{split}.parquet" for split in SPLITS}
     if missing := [path for split, path in files.items() if split in manifest.splits and not path.exists()]:
-        raise SyncMTError(f"{missing[0]} is missing from its corpus")
+        raise SyncMTError(f"{missing[0]} is missing from its corpus.")
     return {split: path for split, path in files.items() if path.exists()}
 
 

@@ -19,6 +19,7 @@ from hf_syncmt.model.errors import SyncMTError
 
 # The csv module would end a row at a lone CR, so it is shown a surrogate, which no UTF-8 text holds.
 HIDDEN_CR = "\ud800"
+AS_CSV = "A TSV has tabs and no quoting, so name the file .csv if it is one."
 FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)*%?")
 Rows = Iterator[tuple[int, list[str]]]
@@ -33,18 +34,24 @@ def csv_delimiter(first_lines: Sequence[str]) -> str:
     ]
 
     def agreement(delimiter: str) -> tuple[bool, int]:
-        headed = any(sum(map(bool, map(heading_language, line.split(delimiter)))) > 1 for line in lines[:10])
+        headed = any(is_header_line(line, delimiter) for line in lines[:10])
         counts = [line.count(delimiter) for line in lines]
         return headed, max((counts.count(count) for count in set(counts) if count), default=0)
 
     return max(",;\t", key=agreement)
 
 
-def csv_rows(lines: Iterable[str], name: object, delimiter: str = ",") -> Iterator[tuple[int, list[str]]]:
+def is_header_line(line: str, delimiter: str) -> bool:
+    return sum(bool(heading_language(cell.strip(' "'))) for cell in line.split(delimiter)) > 1
+
+
+def csv_rows(
+    lines: Iterable[str], name: object, delimiter: str = ",", spaced: bool = False
+) -> Iterator[tuple[int, list[str]]]:
     """Rows as RFC 4180 quotes them, from lines without their ends. A blank line is a row of no cells."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     hidden = (line.replace("\r", HIDDEN_CR) + "\n" for line in lines)
-    reader = csv.reader(hidden, delimiter=delimiter, strict=True)
+    reader = csv.reader(hidden, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     number = 1
     try:
         for cells in reader:
@@ -54,21 +61,41 @@ def csv_rows(lines: Iterable[str], name: object, delimiter: str = ",") -> Iterat
         raise SyncMTError(f"{name}, line {number}: a quotation mark is out of place ({error}).") from error
 
 
+def fitted(cells: list[str], width: int, path: Path, line: int) -> list[str]:
+    """Editors trim empty cells off the end of a line, but a cell too many means that texts have shifted."""
+    if len(cells) > width and any(map(str.strip, cells[width:])):
+        raise SyncMTError(
+            f"{path}, line {line}: {len(cells)} cells in a table of {width} columns. "
+            "Is there a separator inside a text?"
+        )
+    if (
+        len(cells) < width
+        and cells[-1].startswith('"')
+        and cells[-1].count('"') % 2
+        and format_of(path) != ".csv"
+    ):
+        raise SyncMTError(f"{path}, line {line}: a quoted cell runs on to the next line. {AS_CSV}")
+    return cells if len(cells) >= width else cells + [""] * (width - len(cells))
+
+
 def table_rows(path: Path, encoding: str | None = None) -> Rows:
     """Stream the rows of a CSV or, by any other name, a TSV."""
     return table_class(path, encoding)(path, encoding=encoding).rows()
 
 
 def table_class(path: Path, encoding: str | None = None) -> type["Tsv"]:
-    """A spreadsheet's tab-delimited `.txt` has a header, and is quoted as a CSV is."""
-    if format_of(path) == ".txt":
-        rows = [cells for _, cells in islice(Tsv(path, encoding=encoding).rows(), HEADER_ROWS)]
-        rows = [[cell.strip('"') for cell in cells] for cells in rows]
-        found = find_header(rows, lambda columns: len(columns) > 1)
+    """A spreadsheet's tab-delimited `.txt` is quoted as a CSV is, and so is a TSV whose header is."""
+    if format_of(path) == ".csv":
+        return Csv
+    rows = [cells for _, cells in islice(Tsv(path, encoding=encoding).rows(), HEADER_ROWS)]
+    if format_of(path) == ".txt" or any(cells[0].startswith('"') for cells in rows):
+        found = find_header(
+            [[cell.strip('"') for cell in cells] for cells in rows], lambda each: len(each) > 1
+        )
         # "No" and "Ja" are language codes too, but not as a header spells them.
         if found and not any(code.isalpha() and code.istitle() for code in found[1].values()):
-            return Csv
-    return Csv if format_of(path) == ".csv" else Tsv
+            return Csv if format_of(path) == ".txt" or rows[found[0]][0].startswith('"') else Tsv
+    return Tsv
 
 
 @dataclass
@@ -113,7 +140,7 @@ class Tsv(Table):
             raise SyncMTError(
                 f"{self.path} has no column headed {source!r}. Its first row must name the languages, "
                 "such as en and de or English and German, and --from names the source."
-                + " If it is a CSV, give --input-format csv."
+                + f" {AS_CSV}"
                 * bool(looks_quoted)
             )
         (number, headings), languages = rows[found[0]], found[1]
@@ -142,11 +169,7 @@ class Tsv(Table):
             text, unit = "".join(taken), None
             taken.clear()
             if number > header.line and cells not in ([], [""]):
-                if any(cell.strip() for cell in cells[width:]):
-                    raise SyncMTError(
-                        f"{self.path}, line {number}: {len(cells)} cells, but the header has {width}."
-                    )
-                cells += [""] * (width - len(cells))
+                cells = fitted(cells, width, self.path, number)
                 name = "" if header.key is None else cells[header.key]
                 languages = {code: cells[column] for code, column in header.columns.items()}
                 unit = self.row_unit(keys, number, cells[header.source], name, languages)
@@ -188,20 +211,25 @@ class Csv(Tsv):
     name = "csv"
 
     def parse(self) -> None:
-        self.delimiter = csv_delimiter(list(islice(self.lines(peek=True), HEADER_ROWS)))
+        lines = list(islice(self.lines(peek=True), HEADER_ROWS))
+        self.delimiter = mark = csv_delimiter(lines)
+        # In a table typed as `en, de`, the space belongs to the delimiter.
+        first = next((line for line in lines if mark in line), "")
+        self.spaced = first.count(mark + " ") == first.count(mark) > 0 and is_header_line(first, mark)
 
     def rows_in(self, lines: Iterable[str]) -> Rows:
-        return csv_rows(lines, self.path, self.delimiter)
+        return csv_rows(lines, self.path, self.delimiter, self.spaced)
 
     def split(self, text: str) -> list[str]:
-        mark = re.escape(self.delimiter)
-        return re.findall(rf'("(?:[^"]|"")*+"|[^{mark}]*){mark}', text + self.delimiter)
+        mark, space = re.escape(self.delimiter), " *" * self.spaced
+        return re.findall(rf'({space}"(?:[^"]|"")*+"|[^{mark}]*){mark}', text + self.delimiter)
 
     def spell(self, cell: str, beside: str) -> str:
         # The csv module would leave a lone CR unquoted, and a spreadsheet would start a row there.
         special = {self.delimiter, '"', "\r", "\n"}
         quotes_all = beside.startswith('"') and special.isdisjoint(beside[1:-1])
-        return '"' + cell.replace('"', '""') + '"' if quotes_all or not special.isdisjoint(cell) else cell
+        is_quoted = quotes_all or not special.isdisjoint(cell) or (self.spaced and cell.startswith(" "))
+        return '"' + cell.replace('"', '""') + '"' if is_quoted else cell
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         """A spreadsheet must not take a translation for a formula, unless the source starts the same way."""

@@ -140,18 +140,22 @@ def decode(data: bytes, name: object, first_line: int = 1, encoding: str = "utf-
 
 
 def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str, line: int = 1) -> Iterator[str]:
-    problem = "the text is not {}. Name its encoding with --encoding, such as cp1252, or save it as UTF-8."
-    problem = problem.format(encoding.upper())
     try:
         for number, text in enumerate(codecs.iterdecode(blocks, encoding)):
             if "\0" in text:  # UTF-16 without a byte order mark would pass for UTF-8.
                 line += text.count("\n", 0, text.index("\0"))
-                raise SyncMTError(f"{name}, line {line}: {problem}")
+                raise SyncMTError(
+                    f"{name}, line {line}: a NUL character, so it is not UTF-8 text. "
+                    "If it is UTF-16, give --encoding utf-16-le."
+                )
             line += text.count("\n")
             yield text if number else text.removeprefix("\ufeff")
     except UnicodeError as error:
         line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
-        raise SyncMTError(f"{name}, line {line}: {problem}") from error
+        raise SyncMTError(
+            f"{name}, line {line}: not {encoding.upper()} text. "
+            "Name its encoding with --encoding, such as cp1252, or save it as UTF-8."
+        ) from error
 
 
 def read_styled(
@@ -164,7 +168,15 @@ def read_styled(
     style = style_in(data, [data], own or encoding)
     if own and data.isascii() and b"\0" not in data:  # What is added must be in the declared encoding too.
         style = Style(codec_named(own), False, style.newline)
-    return decode(data, path, encoding=style.encoding), style
+    text = decode(data, path, encoding=style.encoding)
+    if not text.startswith(("<", "{", "[")):  # XML and JSON do not go by lines.
+        check_line_ends(text, path)
+    return text, style
+
+
+def check_line_ends(start: str, path: Path) -> None:
+    if "\n" not in start and start.count("\r") > 1:
+        raise SyncMTError(f"{path} ends its lines with CR alone. Save it with LF or CRLF.")
 
 
 def split_lines(text: str) -> list[str]:
@@ -176,8 +188,8 @@ def read_passages(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Stream a file of any size as runs of whole lines, with their ends."""
     rest, is_first = "", True
     for text in decode_blocks(blocks_of(path), path, style_of(path, encoding).encoding):
-        if is_first and "\n" not in text and text.count("\r") > 1:
-            raise SyncMTError(f"{path} ends its lines with CR alone. Save it with LF or CRLF.")
+        if is_first:
+            check_line_ends(text, path)
         whole, end, rest = (rest + text).rpartition("\n")
         if len(rest) > LONGEST_LINE:
             raise SyncMTError(f"{path} has a line of more than {LONGEST_LINE:,} characters.")

@@ -116,7 +116,9 @@ def recognise(path: Path, encoding: str | None, source_language: str | None) -> 
         )
     from hf_syncmt.formats.delimited import Csv, table_class
 
-    return Csv if not name and table_class(path, encoding) is Csv else format_named(name or "txt")
+    return (
+        Csv if name in (None, "tsv") and table_class(path, encoding) is Csv else format_named(name or "txt")
+    )
 
 
 def names_text(suffix: str, source_language: str | None) -> bool:

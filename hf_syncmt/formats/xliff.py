@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Self
 
 from hf_syncmt.formats.base import NOTE, Translation, Unit, notes_of
 from hf_syncmt.formats.bilingual_xml import BilingualXml
@@ -18,7 +20,7 @@ from hf_syncmt.formats.xliff_content import (
     to_value,
 )
 from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, Element, escape_xml, local_name, with_attributes
-from hf_syncmt.languages import canonical_language, same_language
+from hf_syncmt.languages import canonical_language, distinct_languages
 from hf_syncmt.model.errors import SyncMTError
 
 MACHINE = "syncmt:needs-review"
@@ -41,10 +43,10 @@ class Xliff(BilingualXml):
         self.prefix = f"{root.prefix}:" if root.prefix else ""
         self.language_attribute = "trgLang" if self.version == 2 else "target-language"
         self.holders = [root] if self.version == 2 else root.findall(self.namespace + "file")
-        sources = {each.get("srcLang") or each.get("source-language") or "" for each in self.holders} - {""}
-        self.source_language = min(sources, default="")
-        if not all(same_language(each, self.source_language) for each in sources):
-            raise SyncMTError(f"{self.path} mixes source languages ({', '.join(sorted(sources))}). Split it.")
+        self.sources = {each.get("srcLang") or each.get("source-language") or "" for each in self.holders} - {
+            ""
+        }
+        self.source_language = min(self.sources, default="")
         targets = {each.get(self.language_attribute, "") for each in self.holders}
         self.language = targets.pop() if len(targets) == 1 else ""
 
@@ -96,8 +98,16 @@ class Xliff(BilingualXml):
         reviewed = marks.get("approved") == "yes" or not pending
         return Translation(value, reviewed=reviewed, source=source, line=target.sourceline, marks=marks)
 
+    def open_target(self, path: Path) -> Self:
+        if len(distinct_languages(self.sources)) > 1:
+            raise SyncMTError(
+                f"{self.path} mixes source languages ({', '.join(sorted(self.sources))}). Split it."
+            )
+        return super().open_target(path)
+
     def languages_of(self, unit: Unit) -> tuple[str, str]:
-        source = self.source_language or source_of(unit.data).get(XML_LANG, "")
+        declared = inherited(unit.data, "srcLang" if self.version == 2 else "source-language")
+        source = declared or source_of(unit.data).get(XML_LANG, "")
         return source, next(iter(unit.translations), "") or inherited(unit.data, self.language_attribute)
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:

@@ -77,7 +77,8 @@ def test_android_problems(folder):
 
 
 def test_apple_strings(folder):
-    source = '/* Licence */\n\n/* A verb */\n"open" = "Open \\"%@\\"";\n\nCFBundleName = "My\\U0020app";\n"Quit";\n'
+    source = '/* Licence */\n\n/* A verb */\n"open" = "Open \\"%@\\"";\n\n'
+    source += 'CFBundleName = "My\\U0020app";\n"Quit";\n'
     target = '// Ours\n"open" = "%@ öffnen"; // checked\n'
     expected = (
         '\ufeff// Ours\n"open" = "%@ öffnen"; // checked\n\nCFBundleName = "MY APP";\n"Quit" = "QUIT";\n'
@@ -281,7 +282,8 @@ def test_qt_compiles_in_a_new_language(folder, run, language):
 
 
 def test_qt_gains_the_sources_new_messages(folder):
-    new = "    <message>\n        <source>New</source>\n        <translation>Neu</translation>\n    </message>\n"
+    new = "    <message>\n        <source>New</source>\n"
+    new += "        <translation>Neu</translation>\n    </message>\n"
     source = QT.replace("de_DE", "fr").replace(
         "</context>", f"{new}</context>\n<context>\n<name>B</name>\n{new}</context>"
     )

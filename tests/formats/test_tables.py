@@ -24,6 +24,8 @@ def test_only_empty_cells_change(folder):
         ),
         ("a.csv", "English\nEnglish,German (de)\nOpen,\n", "English\nEnglish,German (de)\nOpen,OPEN\n"),
         ("a.txt", 'en\tde\r\n"a, ""b"""\t\r\n'.encode("utf-16"), '\ufeffen\tde\n"a, ""b"""\t"A, ""B"""\n'),
+        ("a.tsv", '"en"\t"de"\n"Open"\t""\n', '"en"\t"de"\n"Open"\t"OPEN"\n'),
+        ("a.csv", 'en, de\n"a, b", \n', 'en, de\n"a, b","A, B"\n'),
         ("a.tsv", 'en\n"Open\n', 'en\tde\n"Open\t"OPEN\n'),
     ],
 )
@@ -73,7 +75,8 @@ def test_a_translation_becomes_no_formula(folder, source, reply, cell):
 
 
 def test_json_lines_keep_their_spelling(folder):
-    rows = '{"en":"a","price":1.10,"big":1e400,"warnings":{"de":"mine"},"to":"Bob"}\n\n{"translation": {"en": "b", "de": null}}\n'
+    rows = '{"en":"a","price":1.10,"big":1e400,"warnings":{"de":"mine"},"to":"Bob"}\n\n'
+    rows += '{"translation": {"en": "b", "de": null}}\n'
     assert folder.fill("a.jsonl", rows, warnings=["Odd"]) == (
         '{"en":"a","price":1.10,"big":1e400,"warnings":{"de":"mine"},"to":"Bob","de":"A"}\n\n'
         '{"translation": {"en": "b", "de": "B"}, "warnings": {"de": ["Odd"]}}\n'

@@ -23,8 +23,8 @@ from hf_syncmt.model.errors import SyncMTError
 
 NESTED = ("translation", "translations")
 NO_LANGUAGES = (
-    "has no 'translation' field and no two fields named after languages (it has {}); "
-    "name them, as in --columns source=en,target=de"
+    "has no 'translation' field and no two fields named after languages (it has {}). "
+    "Name them, as in --columns source=en,target=de."
 )
 
 

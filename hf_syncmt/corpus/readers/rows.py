@@ -58,7 +58,7 @@ def language_in(code: str, name: object) -> str:
 def distinct_languages(codes: Iterable[str], name: object) -> list[str]:
     languages = [language_in(code, name) for code in codes]
     if repeated := [language for language in languages if languages.count(language) > 1]:
-        raise SyncMTError(f"{name} has {repeated[0]} twice; each language may have one column")
+        raise SyncMTError(f"{name} has {repeated[0]} twice. Each language may have one column.")
     return languages
 
 

@@ -9,14 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_syncmt.corpus.readers.rows import CONTEXT, Reading, batches, distinct_languages
-from hf_syncmt.formats.delimited import table_rows
+from hf_syncmt.formats.delimited import AS_CSV, fitted, table_rows
 from hf_syncmt.formats.files import format_of, read_lines
 from hf_syncmt.formats.header import FIRST_ROWS, find_header, key_column
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record, unreviewed_keys
 
-AS_CSV = "a TSV has tabs and no quoting, so name the file .csv if it is one"
 GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text)?", re.IGNORECASE)
 
 
@@ -28,7 +27,7 @@ def read_aligned_lines(files: list[tuple[str, Path]], reading: Reading) -> Itera
             counts = (
                 f"{path} has {sum(1 for _ in read_lines(path, reading.encoding))} lines" for _, path in files
             )
-            raise SyncMTError(f"the files are not aligned: {', '.join(counts)}")
+            raise SyncMTError(f"The files are not aligned: {', '.join(counts)}.")
         yield pa.table([pa.array(lines, pa.string()) for lines in columns], names=languages)
 
 
@@ -75,19 +74,11 @@ def filled_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]
 def fitted_rows(
     rows: Iterator[tuple[int, list[str]]], width: int, header: list[str] | None, path: Path, reading: Reading
 ) -> Iterator[list[str]]:
-    """Editors trim empty cells off the end of a line, but a cell too many means that texts have shifted."""
     for number, cells in rows:
-        if len(cells) > width and any(map(str.strip, cells[width:])):
-            raise SyncMTError(
-                f"{path}, line {number}: {len(cells)} cells in a table of {width} columns; "
-                "is there a separator inside a text?"
-            )
-        if len(cells) < width and cells[-1].startswith('"') and cells[-1].count('"') % 2:
-            raise SyncMTError(f"{path}, line {number}: a quoted cell runs on to the next line; {AS_CSV}")
         if cells == header:
             reading.report.skip("repeated header")
         else:
-            yield cells if len(cells) >= width else cells + [""] * (width - len(cells))
+            yield fitted(cells, width, path, number)
 
 
 def table_columns(rows: list[list[str]], path: Path, reading: Reading) -> tuple[int | None, dict[int, str]]:
@@ -100,14 +91,14 @@ def table_columns(rows: list[list[str]], path: Path, reading: Reading) -> tuple[
     cells = re.split(r"[,;\t]", "\t".join(rows[0]).replace('"', ""))
     found = find_header([cells], fits, reading.headings)
     if format_of(path) != ".csv" and found and len(found[1]) == len(cells):
-        raise SyncMTError(f"{path} has the header of a CSV; {AS_CSV}")
+        raise SyncMTError(f"{path} has the header of a CSV. {AS_CSV}")
     if len(reading.positions) < 2:
         raise SyncMTError(
-            f"{path} has no header with two language codes (it starts {' | '.join(rows[0])[:60]!r}); "
-            "name its columns, as in --columns en,de or --columns source=en,target=de"
+            f"{path} has no header with two languages (it starts {' | '.join(rows[0])[:60]!r}). "
+            "Name its columns, as in --columns en,de or --columns source=en,target=de."
         )
     if max(map(len, rows)) <= max(reading.positions):
-        raise SyncMTError(f"--columns names {len(reading.columns)} columns, but {path} has {len(rows[0])}")
+        raise SyncMTError(f"--columns names {len(reading.columns)} columns, but {path} has {len(rows[0])}.")
     generic = sum(bool(GENERIC_HEADING.fullmatch(cell.strip())) for cell in rows[0]) > 1
     return (0 if generic else None), reading.positions
 
