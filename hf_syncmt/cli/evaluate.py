@@ -55,6 +55,12 @@ def evaluate(
     given: Annotated[
         str | None, typer.Option(help="Languages whose references guide the others, and are not scored.")
     ] = None,
+    memory: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATH", help="Measure the gain from this translation memory, less the scored rows. Repeatable."
+        ),
+    ] = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Score only this many rows, from the first.")
     ] = None,
@@ -81,10 +87,10 @@ def evaluate(
     from hf_syncmt.evaluation.scoring import evaluate_like, evaluate_pipeline
 
     baseline = baseline or []
-    if hypotheses and (model or given):
-        raise SyncMTError("--hypotheses scores finished translations, so it takes no --model or --given.")
+    if hypotheses and (model or given or memory):
+        raise SyncMTError("--hypotheses scores finished translations, so it takes no --model, --given or --memory.")
     if save:
-        _check_save(save, [*data, *(hypotheses or []), *baseline])
+        _check_save(save, [*data, *(hypotheses or []), *baseline, *(memory or [])])
     baseline_model = _baseline_model(baseline)
     corpus = load_test_set(data, split, source=first_source(sources))
     (rows,) = corpus.splits.values()
@@ -97,7 +103,7 @@ def evaluate(
         result = evaluate_files(hypotheses, rows, src_lang=sources or corpus.source, **chosen)
     else:
         pipeline = options.open_pipeline(model, device, precision, threads)
-        result = evaluate_pipeline(pipeline, rows, src_lang=sources, given=given, **chosen, **search)
+        result = evaluate_pipeline(pipeline, rows, src_lang=sources, given=given, memory=memory, **chosen, **search)
     if save:
         save_translations(result, save)
 
@@ -106,6 +112,8 @@ def evaluate(
         report = compare(evaluate_like(baseline_pipeline, result, **search), result)
     elif baseline:
         report = compare(evaluate_files_like(baseline, result, rows), result)
+    elif memory:
+        report = compare(evaluate_like(pipeline, result, **search), result, ("no memory", "memory"))
     out.print(report.to_json() if output_format == ReportFormat.json else str(report), soft_wrap=True)
 
 

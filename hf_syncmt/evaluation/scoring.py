@@ -1,6 +1,6 @@
 """Evaluate a pipeline, or the translations of any other system, on rows of `{code: text}`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hf_syncmt.evaluation.metrics import check_tokenizer
@@ -20,6 +20,7 @@ from hf_syncmt.evaluation.rows import (
 )
 from hf_syncmt.evaluation.wrong_language import TEXTS_PER_LANGUAGE
 from hf_syncmt.languages import resolve_language
+from hf_syncmt.memory import Memory, open_memory
 from hf_syncmt.model.errors import SyncMTError
 
 
@@ -43,7 +44,8 @@ def evaluate_pipeline(
         given: Languages whose references are passed as given translations, and are not scored.
         limit: Score only this many rows, from the first.
         tokenize: BLEU's tokeniser. By default it follows the script.
-        options: Passed to the pipeline, such as `num_beams`.
+        options: Passed to the pipeline, such as `num_beams`. A `memory` first loses every row that has
+            the source of a scored row.
 
     Returns:
         The scores and the translations of each direction.
@@ -105,10 +107,13 @@ def translate_columns(
 ) -> dict[Direction, Column]:
     """One call for each source. A row gets every target, with a reference or not, as it would in use."""
     translations: dict[Direction, Column] = {}
+    memory = open_memory(options.get("memory"))
     for source in dict.fromkeys(direction.source for direction in directions):
         targets = [direction.target for direction in directions if direction.source == source]
         texts = {row: text for row, text in enumerate(columns[source]) if text}
         approved = [{c: columns[c][row] for c in given if c != source and columns[c][row]} for row in texts]
+        if memory:
+            options["memory"] = _without_test_rows(memory, texts.values(), source)
         outputs = pipeline(
             list(texts.values()),
             src_lang=source,
@@ -121,6 +126,15 @@ def translate_columns(
             column = [by_row.get(row, {}).get(target) for row in range(len(columns[source]))]
             translations[Direction(source, target)] = column
     return translations
+
+
+def _without_test_rows(memory: Memory, texts: Iterable[str], source: str) -> Memory:
+    if not (rest := memory.without(texts, source)).indexes(source):
+        raise SyncMTError(
+            "The memory has only rows that are to be scored, and none may be its own memory. "
+            "Score other rows, or only the first of these with --limit."
+        )
+    return rest
 
 
 def _evaluate(

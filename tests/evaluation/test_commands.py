@@ -60,6 +60,15 @@ def test_a_baseline_model_gets_the_same_rows_and_languages(report):
     assert german["system"]["rows"] == 2
 
 
+def test_a_memory_is_compared_with_none_and_never_holds_a_scored_row(report, folder):
+    (folder / "rest.jsonl").write_text("\n".join(map(json.dumps, ROWS[2:])))
+    chosen = ["--model", "model", "--limit", 2]
+    found = report(*chosen, "--memory", "data")
+    assert [each["baseline"] for each in found["comparison"]["directions"]] == report(*chosen)["directions"]
+    assert found == report(*chosen, "--memory", "rest.jsonl")
+    assert found["mean"] != report(*chosen)["mean"]
+
+
 def test_files_can_be_the_baseline(syncmt):
     outcome = syncmt(
         "evaluate", "--data", "data", "--model", "model", "--baseline", "perfect.de", "--limit", 3
@@ -82,6 +91,7 @@ def test_the_tokenizer_can_be_chosen(report):
         ("--hypotheses perfect.de --split valid", "has 4 translations, but the data has 3 rows"),
         ("--model model --split train", "no split 'train'"),
         ("--model model --baseline ./missing", "./missing does not exist"),
+        ("--model model --memory data", "only rows that are to be scored"),
         ("--model model --save out.txt", "ends in .jsonl"),
     ],
 )
