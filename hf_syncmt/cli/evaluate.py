@@ -58,7 +58,8 @@ def evaluate(
     memory: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="PATH", help="Measure the gain from this translation memory, less the scored rows. Repeatable."
+            metavar="PATH",
+            help="Measure the gain from this translation memory, less the scored rows. Repeatable.",
         ),
     ] = None,
     limit: Annotated[
@@ -88,7 +89,9 @@ def evaluate(
 
     baseline = baseline or []
     if hypotheses and (model or given or memory):
-        raise SyncMTError("--hypotheses scores finished translations, so it takes no --model, --given or --memory.")
+        raise SyncMTError(
+            "--hypotheses scores finished translations, so it takes no --model, --given or --memory."
+        )
     if save:
         _check_save(save, [*data, *(hypotheses or []), *baseline, *(memory or [])])
     baseline_model = _baseline_model(baseline)
@@ -103,7 +106,9 @@ def evaluate(
         result = evaluate_files(hypotheses, rows, src_lang=sources or corpus.source, **chosen)
     else:
         pipeline = options.open_pipeline(model, device, precision, threads)
-        result = evaluate_pipeline(pipeline, rows, src_lang=sources, given=given, memory=memory, **chosen, **search)
+        result = evaluate_pipeline(
+            pipeline, rows, src_lang=sources, given=given, memory=memory, **chosen, **search
+        )
     if save:
         save_translations(result, save)
 
