@@ -8,16 +8,22 @@ memory. Neighbouring strings are often variants of each other, so a random split
 """
 
 import csv
+import json
+import os
 import re
+import subprocess
+import sys
+import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from hf_syncmt.corpus.pairs import reviewed_pairs
 from rapidfuzz import fuzz, process
 
-from hf_syncmt.corpus.pairs import reviewed_pairs
+from hf_syncmt import STARTER, load_pipeline
 from hf_syncmt.evaluation.metrics import score
 from hf_syncmt.memory import Memory
 from hf_syncmt.translation.request import Request
