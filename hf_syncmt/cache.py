@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -42,8 +42,6 @@ def cached_folder(kind: Kind, key: str, build: Callable[[Path], object]) -> Path
         os.utime(entry)
         if folder.is_dir():
             return folder
-        for left_by_killed_process in entry.glob(".partial-*"):
-            shutil.rmtree(left_by_killed_process)
         with atomic_path(folder) as draft:
             draft.mkdir()
             build(draft)
@@ -54,8 +52,14 @@ def cached_folder(kind: Kind, key: str, build: Callable[[Path], object]) -> Path
 @contextmanager
 def scratch_folder(kind: Kind) -> Iterator[Path]:
     """Yield a private temporary folder on the cache's disk, since the system's own is often in memory."""
-    with tempfile.TemporaryDirectory(dir=_kind_folder(kind), prefix=".partial-") as scratch:
-        yield Path(scratch)
+    # It is laid out like an entry, so that it is deleted in its turn if this process is killed.
+    entry = _kind_folder(kind) / uuid.uuid4().hex
+    try:
+        (entry / "content").mkdir(parents=True)
+        with FileLock(entry / f"{os.getpid()}.lease"):
+            yield entry / "content"
+    finally:
+        shutil.rmtree(entry, ignore_errors=True)
 
 
 def _root() -> Path:

@@ -7,6 +7,7 @@ Each file is one program's catalog, in order. Every fifth run of ten rows is hel
 memory. Neighbouring strings are often variants of each other, so a random split would flatter the memory.
 """
 
+import argparse
 import csv
 import json
 import os

@@ -63,3 +63,49 @@ def test_rows_can_be_left_out():
 def test_what_is_no_memory_is_refused(source, message):
     with pytest.raises(SyncMTError, match=message):
         Memory(source).indexes("en")
+
+
+PO = """msgid ""
+msgstr "Language: de\\nContent-Type: text/plain; charset=UTF-8\\n"
+
+msgctxt "verb"
+msgid "Open"
+msgstr "Öffnen"
+
+msgctxt "status"
+msgid "Open"
+msgstr "Offen"
+
+#, fuzzy
+msgid "Close"
+msgstr "Nah"
+"""
+
+
+def test_files_keep_their_contexts_and_disagreements_but_no_fuzzy_entry(tmp_path):
+    (path := tmp_path / "de.po").write_text(PO, encoding="utf-8")
+    indexes = Memory(path).indexes("en")
+    found = same_words(indexes, "Open", ["de"])["de"]
+    assert [(entry.context, entry.translation) for entry in found] == [
+        ("verb", "Öffnen"),
+        ("status", "Offen"),
+    ]
+    assert same_words(indexes, "Close", ["de"]) == {}
+
+
+def test_files_are_indexed_again_only_when_their_contents_change(tmp_path, monkeypatch):
+    def translation():
+        return same_words(Memory(path).indexes("en"), "File", ["de"])["de"][0].translation
+
+    path = tmp_path / "memory.tsv"
+    for text in ("Datei", "Akten"):
+        path.write_text(f"en\tde\nFile\t{text}\n")
+        assert translation() == text
+    monkeypatch.setattr("hf_syncmt.corpus.pairs.reviewed_pairs", None)
+    assert translation() == "Akten"
+
+
+def test_files_without_a_translation_from_the_source_are_refused(tmp_path):
+    (path := tmp_path / "memory.tsv").write_text("fr\tde\nFichier\tDatei\n")
+    with pytest.raises(SyncMTError, match="has no approved translation from en"):
+        Memory(path).indexes("en")
