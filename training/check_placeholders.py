@@ -9,13 +9,13 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from hf_syncmt.text.entities import read_entities
 from hf_syncmt.text.placeholders import placeholders_in
+from hf_syncmt.text.reading import Reading
 
 
 def counted(text: str) -> Counter[str]:
     """As the pipeline sees them: an entity in a word is a character, and no placeholder."""
-    return Counter(placeholders_in(read_entities(text).passage.text))
+    return Counter(placeholders_in(Reading(text).passage.text, literals=False))
 
 
 def main() -> None:

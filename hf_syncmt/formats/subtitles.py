@@ -6,17 +6,13 @@ from dataclasses import dataclass, field
 
 from hf_syncmt.formats.base import Changes, Document, Unit
 from hf_syncmt.formats.files import split_lines
-from hf_syncmt.formats.inline import Code, Inline
+from hf_syncmt.formats.inline import Code
 from hf_syncmt.formats.messages import Damaged, Rewrite
+from hf_syncmt.formats.speech import speeches
 from hf_syncmt.model.errors import SyncMTError
 
 MOST_LINES = 100
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-->")
-TAG = r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}"
-# A position, a speaker or a dialogue dash has to stay at the start of its line.
-LEAD = re.compile(r"(?:\s|\{\\[^{}]*\}|<v[ .][^<>]*>|[-–—](?![-\d]))*")
-NEW_SPEAKER = re.compile(rf"\s*(?:{TAG})*(?:[-–—]|<v[ .])")
-LINE_BREAK = re.compile(r" +|(?<=[、。，！？；])(?=\w)")
 
 
 @dataclass
@@ -26,42 +22,6 @@ class Cue:
     """The lines since the last cue's text: blank lines, the header, notes, styles and this cue's id."""
     timing: str
     text: list[str] = field(default_factory=list)
-
-
-class Speech:
-    """What one speaker says in a cue. It is translated as one text, then broken into as many lines."""
-
-    def __init__(self, lines: list[str]) -> None:
-        text = " ".join(line.strip() for line in lines)
-        lead = LEAD.match(text)
-        self.lead = lead[0] if lead else ""
-        self.line_count = len(lines)
-        parts = re.split(f"({TAG})", text[len(self.lead) :])
-        self.inline = Inline([tag_code(part) if index % 2 else part for index, part in enumerate(parts)])
-
-
-def tag_code(tag: str) -> Code:
-    if name := re.match(r"<(/?)([a-zA-Z]+)", tag):
-        return Code("close" if name[1] else "open", tag, name[2].lower())
-    return Code("alone", tag)
-
-
-def speeches(text: str) -> list[Speech]:
-    groups: list[list[str]] = []
-    for line in text.split("\n"):
-        if not groups or NEW_SPEAKER.match(line):
-            groups.append([])
-        groups[-1].append(line)
-    return [Speech(lines) for lines in groups]
-
-
-def wrap(text: str, line_count: int) -> str:
-    """Break `text` into at most `line_count` lines of about the same length."""
-    breaks = [match.span() for match in LINE_BREAK.finditer(text)]
-    if line_count < 2 or not breaks:
-        return text
-    start, end = min(breaks, key=lambda span: abs(span[0] - len(text) / line_count))
-    return text[:start] + "\n" + wrap(text[end:], line_count - 1)
 
 
 class SubRip(Document):
@@ -99,16 +59,15 @@ class SubRip(Document):
             yield Unit(str(2 * index + 1), "\n".join(cue.text), cue.number + 1, syntax=self.syntax)
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
-        lines = []
+        cue = ""
         for speech in speeches(text):
-            piece = translate(speech.inline.text)
-            wrapped = wrap(re.sub(r"[ \t\r\n]+", " ", piece).strip(), speech.line_count)
-            parts = speech.inline.restore(wrapped)
+            parts = speech.inline.restore(speech.wrap(translate(speech.inline.text)))
             said = "".join(part.content if isinstance(part, Code) else self.escape(part) for part in parts)
-            lines += (speech.lead + said).split("\n")
+            cue += speech.lead + said + speech.tail + speech.end
+        lines = cue.split("\n")
         if not all(line.strip() for line in lines) or any(map(TIMING.match, lines)):
             raise Damaged("it would end the cue")
-        return "\n".join(lines)
+        return cue
 
     def escape(self, text: str) -> str:
         return text

@@ -21,7 +21,7 @@ from xxhash import xxh3_64_intdigest, xxh32_intdigest
 
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.memory.entries import MemoryEntry
-from hf_syncmt.text.placeholders import TOUCHING, WORD_CHARACTER
+from hf_syncmt.text.kinds import TOUCHING, WORD_CHARACTER
 from hf_syncmt.text.sentences import Passage
 
 STEM = 5  # Words count as one term if this many of their first letters agree.

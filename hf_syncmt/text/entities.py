@@ -5,7 +5,6 @@ an English apostrophe in German.
 """
 
 import html
-from typing import NamedTuple
 
 import regex
 
@@ -22,25 +21,13 @@ _LAST_APOSTROPHE = regex.compile(rf"(?<={_LETTER})['’]")
 _OPENING_QUOTE = regex.compile(r"‘|(?<!\w)'(?!s\b)")
 
 
-class Reading(NamedTuple):
-    passage: Passage
-    spellings: dict[int, str]  # The entity for each character that the text never writes plainly.
+def read_entities(passage: Passage) -> tuple[Passage, dict[str, str]]:
+    """Write out the entities in a text's words, and leave its other placeholders as they were.
 
-    def spell(self, translation: str) -> str:
-        """Escape in a translation what its source escapes, as it may be bound for an attribute's value."""
-        if not self.spellings:
-            return translation
-        return "".join(
-            self.spellings.get(ord(seen), character)
-            for character, seen in zip(translation, Passage(translation).prose, strict=True)
-        )
-
-
-def read_entities(text: str) -> Reading:
-    """The text with its words written out, and its other placeholders as they were."""
-    passage = Passage(text)
-    if "&" not in text:
-        return Reading(passage, {})
+    Also returns the entity for each character that the text never writes plainly.
+    """
+    if "&" not in (text := passage.text):
+        return passage, {}
     characters = _characters_of_words(passage)
     result, position = "", 0
     placeholders, spellings = [], {}
@@ -51,9 +38,9 @@ def read_entities(text: str) -> Reading:
         if found not in characters:
             placeholders.append(found._replace(start=len(result), end=len(result) + len(written)))
         elif characters[found] not in plain:
-            spellings[ord(characters[found])] = written
+            spellings[characters[found]] = written
         result += characters.get(found, written)
-    return Reading(Passage(result + text[position:], placeholders), spellings)
+    return Passage(result + text[position:], placeholders), spellings
 
 
 def _characters_of_words(passage: Passage) -> dict[Placeholder, str]:

@@ -7,7 +7,8 @@ import regex
 
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role
+from hf_syncmt.text.kinds import WORD_CHARACTER, Role
+from hf_syncmt.text.placeholders import Placeholder
 from hf_syncmt.text.sentences import Passage
 
 Entries = Mapping[str, Mapping[str, str]]
@@ -48,12 +49,15 @@ class Glossary:
         """The terms of `language` in a sentence, in order. Where two overlap, the longer wins."""
         if not self._by_first_unit:
             return []
-        words = list(_UNIT.finditer(sentence.prose.replace("’", "'")))
+        # A term may be the whole of a name that would else be kept, such as AutoCorrect.
+        fixed = (found for found in sentence.placeholders if not sentence.text[found.start].isalnum())
+        words = list(_UNIT.finditer(Passage(sentence.text, fixed).prose.replace("’", "'")))
         candidates = []
         for index, word in enumerate(words):
             for units, source, terms in self._by_first_unit.get(word[0].casefold(), ()):
                 run = words[index : index + len(units)]
-                if _same_words(units, [found[0] for found in run]):
+                splits = any(map(sentence.splits_placeholder, (word.start(), run[-1].end())))
+                if not splits and _same_words(units, [found[0] for found in run]):
                     for code in matching_languages(language, tuple(terms))[:1]:
                         candidates.append(Term(word.start(), run[-1].end(), source, terms[code]))
         chosen = []
@@ -97,6 +101,8 @@ def insert_terms(sentence: Passage, terms: list[Term]) -> Passage:
     edits = [(term.start, term.end, Role.FREE, "", term.target) for term in terms]
     edits += [(*found, sentence.text[found.start : found.end]) for found in sentence.placeholders]
     for start, end, role, name, written in sorted(edits, key=lambda edit: edit[0]):
+        if start < position:  # A name that a term replaces.
+            continue
         text += sentence.text[position:start]
         placeholders.append(Placeholder(len(text), len(text) + len(written), role, name))
         text += written

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import regex
 
-from hf_syncmt.text.placeholders import WORD_CHARACTER, Placeholder, Role, find_placeholders, placeholders_in
+from hf_syncmt.text.kinds import WORD_CHARACTER, Role
+from hf_syncmt.text.placeholders import Placeholder, find_placeholders
 
 # Unicode keeps these code points for a program's internal use, and a vocabulary that we train has a token for
 # each. The tokenizer is saved with every model and so has its own copy; a test keeps the two equal.
@@ -25,6 +26,7 @@ class Slot(NamedTuple):
     end: int
     text: str
     role: Role
+    digit: str = ""  # for a count, what the model reads and writes in its place
 
 
 def pair_tags(placeholders: Sequence[Placeholder]) -> dict[int, int]:
@@ -50,7 +52,8 @@ def find_slots(text: str, placeholders: Sequence[Placeholder]) -> list[Slot]:
     paired = {*pairs, *pairs.values()}
     whole = (Role.FREE, Role.ORDERED)
     slots: list[Slot] = []
-    for index, (start, end, role, _) in enumerate(placeholders):
+    for index, (start, end, role, name) in enumerate(placeholders):
+        digit = name if role is Role.FREE else ""
         if role in (Role.OPEN, Role.CLOSE, Role.BREAK) and index not in paired:
             role = Role.ORDERED
         if role is Role.CLOSE:
@@ -66,14 +69,16 @@ def find_slots(text: str, placeholders: Sequence[Placeholder]) -> list[Slot]:
         if role in whole and slots and slots[-1].role in whole and slots[-1].end == start:
             before = slots.pop()
             start, role = before.start, Role.ORDERED if before.role is Role.ORDERED else role
-        slots.append(Slot(start, end, text[start:end], role))
+            digit = ""
+        slots.append(Slot(start, end, text[start:end], role, digit))
     return slots
 
 
 def locate_slots(translation: str, slots: Sequence[Slot]) -> list[Span | None]:
     """Where each slot stands in a translation; None if it is not there exactly as often as in the source."""
     taken = bytearray(len(translation))
-    inner = {at for start, end, _, _ in find_placeholders(translation) for at in range(start + 1, end)}
+    fields = find_placeholders(translation, literals=False)
+    inner = {at for start, end, _, _ in fields for at in range(start + 1, end)}
     spans: list[Span | None] = [None] * len(slots)
     for text in sorted(dict.fromkeys(slot.text for slot in slots), key=len, reverse=True):
         found = []
@@ -107,9 +112,10 @@ def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
     ends_word = False
     for index, part in enumerate(MASK.split(_move_spaces_out_of_tags(translation, source, slots))):
         if index % 2:
-            start, end, part, role = slots[MASKS.index(part)]
-            # A placeholder that is a word of its own in the source stays one.
-            is_word = role in (Role.FREE, Role.ORDERED)
+            start, end, part, role, _ = slots[MASKS.index(part)]
+            # A placeholder that is a word of its own in the source stays one. Markdown's underscores and
+            # reStructuredText's links work only at the edge of a word.
+            is_word = role in (Role.FREE, Role.ORDERED) or part.endswith(("_", "`"))
             apart = is_word and IN_WORD.match(result[-1:]) and not IN_WORD.match(source[start - 1 : start])
             ends_word = is_word and not IN_WORD.match(source[end : end + 1])
         else:
@@ -142,7 +148,8 @@ def _move_spaces_out_of_tags(translation: str, source: str, slots: Sequence[Slot
     """Move out the spaces that a model leaves inside tags which hug their words in the source."""
     opening = closing = ""
     for mask, slot in zip(MASKS, slots, strict=False):
-        opening += mask * (slot.role is Role.OPEN and not source[slot.end].isspace())
+        is_colour = slot.text[-2:-1] in ("&", "§") and source[slot.end : slot.end + 1].isalpha()
+        opening += mask * (is_colour or (slot.role is Role.OPEN and not source[slot.end].isspace()))
         closing += mask * (slot.role is Role.CLOSE and not source[slot.start - 1].isspace())
     if opening:
         run = f" ?[{opening}]+(?: +[{opening}]*)+"
@@ -158,17 +165,20 @@ def would_fuse(left: str, right: str) -> bool:
     if not left or not right or left[-1].isspace() or right[0].isspace():
         return False
     left, right = left.rpartition(" ")[2], right.partition(" ")[0]
-    apart = placeholders_in(left) + placeholders_in(right)
-    together = placeholders_in(left + right)
-    # Symbols that run together are still the same symbols, and a link is whole only once it is joined.
-    return together != apart and any(
-        text[0].isascii() and text[0] not in "![]`" for text in {*together} ^ {*apart}
-    )
+    seam, joined = len(left), left + right
+    apart = {found[:2] for found in find_placeholders(left, literals=False)}
+    apart |= {(start + seam, end + seam) for start, end, _, _ in find_placeholders(right, literals=False)}
+    together = {found[:2] for found in find_placeholders(joined, literals=False)}
+    changed = (apart - together) | {(start, end) for start, end in together if start < seam < end}
+    # A link is whole only once it is joined.
+    return any(joined[start] not in "![]`" and joined[end - 1] != "`" for start, end in changed)
 
 
 def _break_up_placeholders(prose: str) -> str:
     """Break up what reads as a placeholder. The model can write one only with a `%` or `<` of the source."""
-    while invented := [found.start for found in find_placeholders(prose) if _is_syntax(prose, found)]:
+    while invented := [
+        found.start for found in find_placeholders(prose, literals=False) if _is_syntax(prose, found)
+    ]:
         for start in reversed(invented):
             prose = f"{prose[: start + 1]} {prose[start + 1 :]}"
     return prose

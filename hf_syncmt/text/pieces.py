@@ -5,15 +5,26 @@ from typing import NamedTuple
 
 import regex
 
-from hf_syncmt.languages import script_of
+from hf_syncmt.languages import base_language, script_of
+from hf_syncmt.text.capitals import lower_capitals
+from hf_syncmt.text.kinds import TOUCHING, WORD_CHARACTER, Role
 from hf_syncmt.text.masking import MASKS, Slot, Span, find_slots, locate_slots, put_masks
-from hf_syncmt.text.placeholders import TOUCHING, WORD_CHARACTER, Placeholder, Role
+from hf_syncmt.text.negation import spell_out_negations
+from hf_syncmt.text.placeholders import Placeholder
 from hf_syncmt.text.sentences import Passage, cut_to_fit
+from hf_syncmt.text.spacing import plain_spaces
 from hf_syncmt.text.tokens import Coverage, TokenTable
 
 # No token is longer, so text that has more characters than this per token need not be counted.
 LONGEST_TOKEN = 32
 _WORD = regex.compile(rf"{WORD_CHARACTER}++|[{TOUCHING}]\p{{M}}*+|\S")
+_LETTER = regex.compile(r"[\p{L}\u0300-\u036f]")
+_PUNCTUATION = regex.compile(r"\p{P}")
+# English writes few words of its own with an accent. Any other word with one is a name.
+_LOANWORD = regex.compile(
+    r"(?i)(?:café|résumé|naïve|façade|cliché|déjà|à|fiancée?|décor|entrée|exposé|protégé|rôle|moiré|sauté"
+    r"|purée|soufflé|crème|crêpe|début|élite|matinée|soirée|touché|voilà|piñata|jalapeño)(?:e?s|e?d|ly)?"
+)
 _SCRIPTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 
 
@@ -23,6 +34,8 @@ class Source(NamedTuple):
     text: str  # with masks
     masks: str  # the character whose token serves as each mask
     roles: tuple[Role, ...]
+    bans_digits: bool = False  # its numbers are all masked, so any other would be invented
+    negate: str = ""  # a language whose words of negation the search favours
 
 
 class Piece(NamedTuple):
@@ -32,6 +45,8 @@ class Piece(NamedTuple):
     text: str
     slots: list[Slot]
     source: Source
+    masked: str  # the text with masks, before it was made easier to read
+    language: str
 
 
 class PieceCutter:
@@ -39,13 +54,15 @@ class PieceCutter:
 
     def __init__(self, table: TokenTable, language: str, limit: int) -> None:
         self.table = table
+        self.language = language
         self.limit = limit
         script = script_of(language)
         names = "".join(rf"\p{{Script={name}}}" for name in _SCRIPTS.get(script, script).split())
+        self.is_english = base_language(language) == "en"
         try:
-            self.native = regex.compile(rf"[{names}\p{{P}}]")
+            self.native = regex.compile(rf"[{names}\p{{Script=Common}}\p{{Script=Inherited}}]")
         except regex.error:  # ISO 15924 names more scripts than Unicode does.
-            self.native = regex.compile(r"[\p{L}\p{P}]")
+            self.native = regex.compile(r"\p{L}")
 
     def cut(self, sentence: Passage) -> list[Piece]:
         sentence = self._protect_unknown(sentence)
@@ -63,10 +80,20 @@ class PieceCutter:
 
     def _piece(self, passage: Passage, span: Span) -> Piece:
         slots = find_slots(passage.text, passage.placeholders)
-        masks = self.table.masks_for(passage.prose)[: len(slots)]
+        masks = "".join(
+            slot.digit if slot.digit in self.table.mask_ids else mask
+            for slot, mask in zip(slots, self.table.masks_for(passage.prose), strict=False)
+        )
         masked = put_masks(passage.text, [(slot.start, slot.end) for slot in slots])
-        text = self.table.readable(_clean(masked), masks)
-        return Piece(span, passage.text, slots, Source(text, masks, tuple(slot.role for slot in slots)))
+        text = lower_capitals(_clean(masked), self.language, self._count_tokens)
+        text = spell_out_negations(text) if self.is_english else text
+        roles = tuple(slot.role for slot in slots)
+        bans_digits = any(slot.digit for slot in slots) and not any(map(str.isdigit, text))
+        source = Source(self.table.readable(text, masks), masks, roles, bans_digits, passage.negate)
+        return Piece(span, passage.text, slots, source, masked, self.language)
+
+    def _count_tokens(self, word: str) -> int:
+        return len(self.table.encode(word))
 
     def _fits(self, passage: Passage) -> bool:
         if len(find_slots(passage.text, passage.placeholders)) > len(self.table.masks_for(passage.prose)):
@@ -78,21 +105,34 @@ class PieceCutter:
         return len(text) <= LONGEST_TOKEN * limit and len(self.table.encode(text)) + 2 <= limit
 
     def _protect_unknown(self, sentence: Passage) -> Passage:
-        """Make a placeholder of each word or sign that the model could not copy."""
+        """Make a placeholder of each sign that the model could not copy, and each run of foreign words."""
         unknown = {character for character in set(sentence.prose) - {"\ufffc"} if self._is_unknown(character)}
         if not unknown:
             return sentence
-        words = (word for word in _WORD.finditer(sentence.prose) if not unknown.isdisjoint(word[0]))
-        return Passage(
-            sentence.text, [*sentence.placeholders, *(Placeholder(*word.span()) for word in words)]
-        )
+        runs: list[Placeholder] = []
+        for word in _WORD.finditer(sentence.prose):
+            if unknown.isdisjoint(word[0]) or self._is_loanword(word[0]):
+                continue
+            joins = runs and sentence.text[runs[-1].end : word.start()] == " "
+            runs.append(Placeholder(runs.pop().start if joins else word.start(), word.end()))
+        return sentence.keeping(runs)
+
+    def _is_loanword(self, word: str) -> bool:
+        is_spelt = all(self.table.coverage(letter) is not Coverage.LOST for letter in word)
+        return is_spelt and bool(_LOANWORD.fullmatch(_clean(word)))
 
     def _is_unknown(self, character: str) -> bool:
         coverage = self.table.coverage(character)
-        # A model has learnt to read the rare letters of its source language from their bytes.
-        return coverage is Coverage.LOST or (coverage is Coverage.BYTES and not self.native.match(character))
+        if coverage is Coverage.LOST or character.isascii():
+            return coverage is Coverage.LOST
+        # A model has learnt to read the rare letters of its source language, but would misspell the others.
+        if _LETTER.match(character):
+            return self.is_english or not self.native.match(character)
+        return coverage is Coverage.BYTES and not _PUNCTUATION.match(character)
 
 
 def _clean(text: str) -> str:
-    """Composed, and without the soft hyphens and lone surrogates that would break words or the tokenizer."""
-    return unicodedata.normalize("NFC", regex.sub(r"[\xad\u200b\ufeff\p{Cs}]", "", text))
+    """Composed, and without the invisible characters that would break words or the tokenizer."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", plain_spaces(regex.sub(r"[\xad\u200b\u2060\ufeff\p{Cs}]", "", text)))

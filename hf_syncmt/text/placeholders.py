@@ -1,107 +1,127 @@
-"""Finding the parts of a text that a translation must keep as they are.
-
-Every repeat in these patterns is bounded, or stops at the next place where its own match could start,
-so a search takes linear time on any input.
-"""
+"""Finding the parts of a text that a translation must keep as they are. kinds.py says what they are."""
 
 import re
-from enum import Enum, auto
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import regex
 
-# Scripts in which a word may touch its neighbour, so that a letter there says nothing about word edges.
-TOUCHING = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-WORD_CHARACTER = rf"[^\W{TOUCHING}]"
+from hf_syncmt.text.kinds import LITERALS, SYNTAX, Role
+from hf_syncmt.text.syntax import NO_SYNTAX, Syntax, protected_spans
 
-
-class Role(Enum):
-    FREE = auto()  # may move: {name}, %1$s, a URL
-    ORDERED = auto()  # keeps its order among its like: %s, {}
-    OPEN = auto()
-    CLOSE = auto()
-    BREAK = auto()  # no sentence runs across it: <p>, <br>, the frame of an ICU plural
+# Most text is words and punctuation alone, and passing over them is far cheaper than trying every kind.
+_WORD = r"(?!yy|YY|MMM|EEE|\w+,?\ (?:MMM|yy|YY))(?:[A-Z]?[a-z]++|[A-Z]++)"
+_PROSE = re.compile(rf"""(?:[("“‘]?{_WORD}(?:[-'’](?=\w\w|[st]\b)|[,.:;!?…)"”’]*+(?:\ |\Z)))*+""")
+_SKIP_PROSE = rf"(?<!\S){_WORD}(?:[,.]?\ {_WORD}(?=[,.]?\ ))*+(?=[,.]?\ )(*SKIP)(*FAIL)"
+# Hides protected text from the search. It is no letter, and starts no placeholder.
+_FILLER = "¡"
 
 
 class Placeholder(NamedTuple):
+    """A span of a text that is kept unchanged."""
+
     start: int
     end: int
     role: Role = Role.FREE
-    name: str = ""  # pairs a closing tag with its opening one
+    name: str = ""  # pairs a closing tag with its opening one; for a count, the digit that stands in for it
 
 
-_SYMBOL = r"\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}\u2300-\u23ff\u2600-\u27bf"
-_RAISED = r"²³¹¼-¾\u2070-\u209c\u2150-\u215f"
-_NOT_TEXT = r"\x00-\x08\x0e-\x1b\x1f\x7f\p{Co}\p{Cs}\p{Noncharacter_Code_Point}\ufffc\ufffd"
-_CONVERSION = r"[-+\#0']{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh|ll|[hlLqjzt])?[a-zA-Z@]"
-_ATTRIBUTE = r"""\s++[\w:@.-]++(?:\s*+=\s*+(?:"[^"]{0,2000}+"|'[^']{0,2000}+'|[^\s<>]++))?"""
-_URL_PART = rf"""(?:[^\s<>"`“”„«»‘’()\[\]\u3000-\u303f\uff00-\uff65{_SYMBOL}{_NOT_TEXT}{TOUCHING}]
-    | (?<=[/=\#_])[{TOUCHING}]++ | \([^\s()<>]*+\) | \[[^\s\[\]<>]*+\] )"""
+def find_placeholders(text: str, syntax: Syntax = NO_SYNTAX, literals: bool = True) -> list[Placeholder]:
+    """Find what a translation must keep unchanged.
 
-_KINDS = rf"""
-    (?P<block> ```(?s:.*?)``` | <(?P<raw>script|style|pre)\b[^<>]*+>(?s:(?!<(?P=raw)\b).)*?</(?P=raw)> )
-  | ``(?:[^`\n]|`(?!`)){{1,500}}+`` | `[^`\n]++` | <(?P<code>code|kbd|samp|tt)\b[^<>]*+>[^<]*+</(?P=code)>
-  | <[!?][^<>]*+> | <[a-z]++://[^\s<>]++> | <[^\s<>@]++@[^\s<>]++> | <\d\d:[\d:.]++>
-  | </(?P<close>[\w:.-]++)\s*+>
-  | (?<!\w(?=<\w++\s[^<>=/]*+>)) <(?P<open>[A-Za-z][\w:.-]*+|\d++(?=/?>))(?:{_ATTRIBUTE}){{0,40}}+\s*+/?>
-  | (?P<link> !?\[(?=[^\[\]\n]++\]\([^\s()]++\)) ) | (?P<link_end> \]\([^\s()]++\) )
-  | (?<![A-Za-z0-9])(?:[A-Za-z][A-Za-z0-9+]{{1,15}}://|www\.(?=\w)|mailto:){_URL_PART}+(?<![.,;:!?'…*])
-  | (?<![A-Za-z0-9_.+-])(?:{WORD_CHARACTER}|[.+-]){{1,64}}+@(?:{WORD_CHARACTER}|-)++
-        (?:\.(?:{WORD_CHARACTER}|-)++)+
-  | (?<![\w/.~-])(?:~|\.\.?)?(?:/\.?[A-Za-z0-9_-]++(?:\.[A-Za-z0-9_-]++)*+){{2,}}+/?
-  | \b[A-Za-z]:\\[A-Za-z0-9_.*\\-]*(?<!\.) | (?<![\w-])--[a-z][a-z0-9-]*+
-  | &(?:[A-Za-z][A-Za-z0-9]{{1,30}}|\#\d{{1,7}}|\#[xX][0-9A-Fa-f]{{1,6}});
-  | \{{\{{\{{[^{{}}]*+\}}\}}\}} | \{{\{{[^{{}}]*+\}}\}}
-  | (?P<ordered> \{{(?:[:!\\][^{{}}\n]*+)?\}} | \{{%[^{{}}]*+\}} | \\[nrt] | \x1b\[[\d;]*+m )
-  | [%$\#]?\{{(?:[^{{}}\n]|\{{\w*+\}}){{1,200}}+\}}
-  | %% | %\([^()\n]{{1,80}}\){_CONVERSION} | %\d{{1,2}}\${_CONVERSION} | %<\w++>{_CONVERSION}
-  | (?<!\d)%[A-Za-z_][A-Za-z0-9_]{{2,}}+%(?![a-z(]) | (?<!\d)%[A-Z][A-Z0-9_]++
-  | (?P<ordered> %{_CONVERSION}(?![a-z]) | (?<!\d)%[\d.]{{0,4}}[A-Za-z][a-z0-9_]*+ )
-  | %\d{{1,2}}(?!\d)(?:%(?![\w(%]))?
-  | \$t?\([^()\n]{{1,80}}\) | \$[A-Za-z_][A-Za-z0-9_]*+(?:\$(?![{{(]))? | \$\d(?![.,]?\d)
-  | (?:[\#*0-9]\ufe0f?\u20e3 | [{_SYMBOL}][\ufe0e\ufe0f\u200d\U000e0020-\U000e007f]*+)++
-  | (?<!{WORD_CHARACTER}|\d[.,])(?:\d++(?:[.,]\d++)*+[ \xa0\u202f]?(?=\p{{L}}{{1,3}}[{_RAISED}]))?
-        (?:[^\W{TOUCHING}{_RAISED}]{{0,3}}+[{_RAISED}]++)++
-  | [{_RAISED}]++ | [{_NOT_TEXT}]++
-  | (?P<ordered> \{{\{{? | \}}\}}? | ` )
-"""
-_ICU_HEAD = r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,\s*+(?:offset:\d++\s*+)?=?\w++\s*+\{"
-_ICU_FRAME = rf"(?P<block> {_ICU_HEAD} | \}}\s*+=?\w++\s*+\{{ | \}}\s*+\}} ) | \# |"
+    Args:
+        text: Any text.
+        syntax: Its format's hints, and more text to keep.
+        literals: Whether to include what no program reads, such as file names, signs and emphasis.
 
-_PATTERN = regex.compile(_KINDS, regex.VERBOSE)
-_ICU_PATTERN = regex.compile(_ICU_FRAME + _KINDS, regex.VERBOSE)
-_ICU_MESSAGE = re.compile(_ICU_HEAD)
-# Most text holds none of these, and this search is far cheaper than the full one.
-_ASCII_SIGN = re.compile(r"[%$<{}&`\\@/\]\x00-\x08\x0e-\x1b\x1f\x7f]")
-_OTHER_SIGN = regex.compile(rf"[{_SYMBOL}{_RAISED}{_NOT_TEXT}\u20e3]")
-_BLOCK_TAG = re.compile(r"p|br|hr|div|[uod]l|li|d[td]|h[1-6]|t[rdh]|table|thead|tbody|blockquote|section")
+    Returns:
+        The placeholders from left to right. They never overlap.
+    """
+    if not (protected := protected_spans(text, syntax)):
+        return _search(text, syntax, literals)
+    # A name inside a URL or a field is part of that placeholder.
+    own = _outside([_protected(text, *span) for span in protected], _search(text, syntax, literals=False))
+    characters = list(text)
+    for start, end, _, _ in own:
+        characters[start:end] = _FILLER * (end - start)
+    found = _search("".join(characters), syntax, literals)
+    return sorted([*found, *_outside(own, found)])
 
 
-def find_placeholders(text: str) -> list[Placeholder]:
-    """The format fields, tags, addresses, code and symbols in `text`, from left to right."""
-    signs = _ASCII_SIGN.search(text) or "www." in text or "--" in text
-    if not signs and (text.isascii() or not _OTHER_SIGN.search(text)):
+def placeholders_in(text: str, syntax: Syntax = NO_SYNTAX, literals: bool = True) -> list[str]:
+    """The text of each placeholder that `find_placeholders` finds."""
+    return [text[found.start : found.end] for found in find_placeholders(text, syntax, literals)]
+
+
+def _protected(text: str, start: int, end: int) -> Placeholder:
+    """A code that touches the next word, as a colour code does, opens it."""
+    opens = not text[start].isalnum() and text[end : end + 1].isalpha()
+    return Placeholder(start, end, Role.OPEN if opens else Role.FREE)
+
+
+def _outside(spans: list[Placeholder], others: list[Placeholder]) -> list[Placeholder]:
+    """Those of `spans` that overlap none of `others`, or else hold them whole."""
+    ends = [other.end for other in others]
+
+    def is_cut(span: Placeholder) -> bool:
+        beside = (bisect_right(ends, span.start), bisect_right(ends, span.end))
+        return any(
+            other.start < span.end and (other.start < span.start or other.end > span.end)
+            for index in beside
+            for other in others[index : index + 1]
+        )
+
+    return [span for span in spans if not is_cut(span)]
+
+
+def _search(text: str, syntax: Syntax, literals: bool) -> list[Placeholder]:
+    if _PROSE.fullmatch(text):
         return []
     # $1 to $3 are arguments. A higher one is a price, unless the text also holds the one below it.
-    prices = {f"${number}" for number in range(4, 10) if f"${number - 1}" not in text}
-    pattern = _ICU_PATTERN if _ICU_MESSAGE.search(text) else _PATTERN
-    return [
-        Placeholder(match.start(), match.end(), *_role_and_name(match))
-        for match in pattern.finditer(text)
+    prices = {f"${n}" for n in range(4, 10) if f"${n - 1}" not in text} if "$" in text else ()
+    left_out = frozenset(
+        kind.name
+        for kind in _CONDITIONAL
+        if kind.unless in syntax.hints or (kind.context and not _compile(kind.context).search(text))
+    )
+    found = [
+        Placeholder(*match.span(), _role(match), (match["tag"] or "").lower())
+        for match in _pattern(left_out, literals).finditer(text)
         if match[0] not in prices
     ]
+    return sorted(_pair_emphasis(text, found))
 
 
-def _role_and_name(match: regex.Match[str]) -> tuple[Role, str]:
-    tag = (match["open"] or match["close"] or "").lower().partition(".")[0]
-    if match["block"] or _BLOCK_TAG.fullmatch(tag):
-        return Role.BREAK, ""
-    if match["close"] or match["link_end"]:
-        return Role.CLOSE, tag
-    if match["link"] or (tag and not match[0].endswith("/>")):
-        return Role.OPEN, tag
-    return Role.ORDERED if match["ordered"] else Role.FREE, ""
+_CONDITIONAL = [kind for kind in SYNTAX + LITERALS if kind.context or kind.unless]
 
 
-def placeholders_in(text: str) -> list[str]:
-    return [text[found.start : found.end] for found in find_placeholders(text)]
+@cache
+def _compile(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.VERBOSE)
+
+
+@cache
+def _pattern(left_out: frozenset[str], literals: bool) -> regex.Pattern[str]:
+    """All kinds in one pattern, so that one pass finds them. Each is in a group named after its role."""
+    kinds = (kind for kind in SYNTAX + LITERALS * literals if kind.name not in left_out)
+    return _compile("|".join([_SKIP_PROSE, *(f"(?P<{kind.role.name}>{kind.pattern})" for kind in kinds)]))
+
+
+def _role(match: regex.Match[str]) -> Role:
+    return next(role for role in Role if match[role.name])
+
+
+def _pair_emphasis(text: str, found: Sequence[Placeholder]) -> Iterator[Placeholder]:
+    """Make tags of the emphasis marks that enclose something. The others are prose, as in `2 * 3`."""
+    opened: dict[str, Placeholder] = {}
+    for each in found:
+        mark = text[each.start : each.end]
+        if each.role is not Role.EMPHASIS:
+            yield each
+        elif mark in opened and not text[each.start - 1].isspace():
+            yield opened.pop(mark)._replace(role=Role.OPEN, name=mark)
+            yield each._replace(role=Role.CLOSE, name=mark)
+        elif text[each.end : each.end + 1].strip():
+            opened[mark] = each

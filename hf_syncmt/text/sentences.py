@@ -9,19 +9,25 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 
 import regex
 import sentencex
 
-from hf_syncmt.languages import is_unspaced, parse, script_of
+from hf_syncmt.languages import base_language, is_unspaced, script_of
+from hf_syncmt.text.kinds import Role
 from hf_syncmt.text.masking import Span, pair_tags, would_fuse
-from hf_syncmt.text.placeholders import Placeholder, Role, find_placeholders
+from hf_syncmt.text.placeholders import Placeholder, find_placeholders
+from hf_syncmt.text.spacing import DIRECTION_MARKS
 
 _HIDDEN = "\ufffc"
+_WINDOW = 2000
 _LETTER = regex.compile(r"\p{L}")
-_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}]")
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}♩-♬]")
 _LAYOUT = re.compile(r"[\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]| {3,}")
-_LEADING = re.compile(r"[\s\ufeff]*+(?:(?:[-*+•·▪◦–—>]|#{1,6}|\d{1,3}[.)]|\[[ xX]\]) ++)*+")
+_LEADING = re.compile(
+    rf"[\s\ufeff{DIRECTION_MARKS}]*+(?:(?:[-*+•·▪◦–—]|>++|#{{1,6}}|\d{{1,3}}[.)]|\[[ xX]\]) ++)*+"
+)
 # sentencex also splits "Tools.Options" and ".NET", and a Japanese quotation from its verb.
 _SENTENCE_END = regex.compile(r"(?r)(?:\s|[^\P{Sentence_Terminal}.!?][”）]?|[^\x00-\x7f][!?])\Z")
 # Where to cut an over-long sentence, best first. Each match ends at a cut.
@@ -33,17 +39,20 @@ _SPACED_SENTENCES = {"Khmr", "Laoo", "Mymr", "Thai", "Tibt"}
 
 
 class Passage:
-    """A text with its placeholders, which are found once, before the text is split."""
+    """A text with its placeholders, which are found once, before the text is split.
 
-    def __init__(self, text: str, placeholders: Iterable[Placeholder] | None = None) -> None:
-        self.text = text
+    `negate` is a language whose words of negation the search should favour.
+    """
+
+    def __init__(
+        self, text: str, placeholders: Iterable[Placeholder] | None = None, negate: str = ""
+    ) -> None:
+        self.text, self.negate = text, negate
         self.placeholders = tuple(find_placeholders(text) if placeholders is None else sorted(placeholders))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Passage) and (self.text, self.placeholders) == (
-            other.text,
-            other.placeholders,
-        )
+        fields = attrgetter("text", "placeholders", "negate")
+        return isinstance(other, Passage) and fields(self) == fields(other)
 
     def __hash__(self) -> int:
         return hash(self.text)
@@ -75,7 +84,11 @@ class Passage:
     def part(self, start: int, end: int) -> "Passage":
         inside = (self.placeholders[index] for index in self.within(start, end))
         moved = (found._replace(start=found.start - start, end=found.end - start) for found in inside)
-        return Passage(self.text[start:end], moved)
+        return Passage(self.text[start:end], moved, self.negate)
+
+    def keeping(self, more: Iterable[Placeholder]) -> "Passage":
+        """The same text with more placeholders, which lie in its prose."""
+        return Passage(self.text, [*self.placeholders, *more], self.negate)
 
     def splits_placeholder(self, position: int) -> bool:
         before = self.within(0, position)
@@ -84,8 +97,6 @@ class Passage:
 
 def find_sentences(passage: Passage, language: str) -> list[Span]:
     """The spans of the sentences that have something to translate."""
-    tag = parse(language)
-    rules = (tag and tag.language) or "en"
 
     def filler(index: int) -> str:
         return " " if index in passage.partners else _HIDDEN
@@ -95,12 +106,21 @@ def find_sentences(passage: Passage, language: str) -> list[Span]:
     spans = []
     for start, end in _lines(passage):
         edges = [start]
-        for found in sentencex.get_sentence_boundaries(rules, shadow[start:end])[:-1]:
-            edge = start + found["end_index"]
+        for edge in _boundaries(shadow, start, end, base_language(language)):
             if _SENTENCE_END.match(shadow, max(start, edge - 2), edge) or shadow[edge : edge + 1].isspace():
                 edges.append(_before_opening_tags(passage, edges[-1], edge))
         spans += [trim(passage, *span) for span in pairwise([*edges, end])]
     return [span for span in spans if span]
+
+
+def _boundaries(text: str, start: int, end: int, language: str) -> Iterator[int]:
+    """Where sentencex ends a sentence. It reads windows, as unclosed quotes take it quadratic time."""
+    while start < end:
+        stop = min(end, start + _WINDOW)
+        found = sentencex.get_sentence_boundaries(language, text[start:stop])[:-1]
+        edges = [start + each["end_index"] for each in found]
+        yield from edges
+        start = max([stop - _WINDOW // 2, *edges]) if stop < end else end
 
 
 def _lines(passage: Passage) -> Iterator[Span]:
@@ -130,7 +150,7 @@ def trim(passage: Passage, start: int, end: int) -> Span | None:
     while True:
         if marks := _LEADING.match(passage.prose, start, end):
             start = marks.end()
-        while passage.prose[end - 1].isspace():
+        while passage.prose[end - 1].isspace() or passage.prose[end - 1] in DIRECTION_MARKS:
             end -= 1
         if not (inside := passage.within(start, end)):
             break

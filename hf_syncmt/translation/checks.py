@@ -3,12 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hf_syncmt.text.capitals import in_capitals, restore_capitals, upper
 from hf_syncmt.text.glossary import capitalise_term, insert_terms, missed_terms
-from hf_syncmt.text.masking import MASK, fill_empty_tags, unmask
-from hf_syncmt.text.numbers import changed_numbers
+from hf_syncmt.text.kinds import Role
+from hf_syncmt.text.loops import shorten_loops
+from hf_syncmt.text.masking import MASK, MASKS, fill_empty_tags, unmask
+from hf_syncmt.text.negation import lacks_negation
+from hf_syncmt.text.numbers import changed_numbers, mask_numbers
 from hf_syncmt.text.pieces import Piece
+from hf_syncmt.text.punctuation import follow_punctuation
 from hf_syncmt.text.sentences import Passage
-from hf_syncmt.translation.constraints import shorten_loops
+from hf_syncmt.text.spacing import restore_spaces
 from hf_syncmt.translation.plan import Sentence
 from hf_syncmt.translation.request import Result, TranslationWarning, WarningCode
 from hf_syncmt.translation.search import Decoded
@@ -17,20 +22,24 @@ from hf_syncmt.translation.search import Decoded
 LOW_CONFIDENCE = -1.0
 
 
-def restore(piece: Piece, output: Decoded) -> Result:
-    """A piece's translation with its placeholders back in place, and its warnings."""
+def restore(piece: Piece, output: Decoded, language: str) -> Result:
+    """A piece's translation into `language`, with all that the model did not see back in place."""
     if not any(map(str.isalnum, output.text)) or len(MASK.findall(output.text)) != len(piece.slots):
         reason = "the model wrote no words, so the source was kept"
         return Result(piece.text, (TranslationWarning(WarningCode.NOT_TRANSLATED, reason),))
-    numbers = changed_numbers(piece.source.text, output.text)
-    warnings = [TranslationWarning(WarningCode.NUMBER_CHANGED, number) for number in numbers]
+    text, empty = fill_empty_tags(shorten_loops(output.text, piece.source.text), piece.slots)
+    warnings = [
+        TranslationWarning(WarningCode.NUMBER_CHANGED, n) for n in changed_numbers(piece.masked, text)
+    ]
     if output.cut_off:
         warnings.append(TranslationWarning(WarningCode.LENGTH_LIMIT, "the translation may be incomplete"))
     if output.log_prob < LOW_CONFIDENCE:
         warnings.append(TranslationWarning(WarningCode.LOW_CONFIDENCE))
-    text, empty = fill_empty_tags(shorten_loops(output.text, piece.source.text), piece.slots)
     warnings += [TranslationWarning(WarningCode.TAGS_MISPLACED, tag) for tag in empty]
-    return Result(unmask(text, piece.text, piece.slots), tuple(warnings))
+    closing = "".join(mask for mask, slot in zip(MASKS, piece.slots, strict=False) if slot.role is Role.CLOSE)
+    text = follow_punctuation(text, piece.masked, (piece.language, language), closing)
+    text = restore_capitals(text, piece.masked, language)
+    return Result(unmask(restore_spaces(text, piece.masked), piece.text, piece.slots), tuple(warnings))
 
 
 class Revision(NamedTuple):
@@ -41,16 +50,30 @@ class Revision(NamedTuple):
 
 
 def revise(sentence: Sentence, target: str, first: Result) -> Revision | None:
-    """How to search again, if the first translation falls short.
+    """How to search again, if the first translation lacks a term, a number or a negation.
 
-    A term that the model chooses itself fits its sentence best, so terms are forced only the second time.
+    What the model chooses itself fits its sentence best, so these are forced only the second time.
     """
-    terms = sentence.glossary.find(sentence.passage, target) if sentence.glossary else []
-    if not missed_terms(terms, first.text):
+    passage, languages = sentence.passage, (sentence.source, target)
+    terms = sentence.glossary.find(passage, target) if sentence.glossary else []
+    if in_capitals(passage.prose):
+        terms = [term._replace(target=upper(term.target, target)) for term in terms]
+    lost_terms = missed_terms(terms, first.text)
+    lost_numbers = WarningCode.NUMBER_CHANGED in dict(first.warnings)
+    lost_negation = lacks_negation(passage.prose, first.text, languages)
+    if not (lost_terms or lost_numbers or lost_negation):
         return None
 
     def settle(second: Result) -> Result:
-        missed = (TranslationWarning(WarningCode.MISSED_TERM, t) for t in missed_terms(terms, second.text))
-        return Result(capitalise_term(second.text, sentence.passage.text, terms), (*second.warnings, *missed))
+        negative = not lacks_negation(passage.prose, second.text, languages)
+        text, warnings = second.text, list(second.warnings)
+        if not (lost_terms or lost_numbers or negative):
+            text, warnings = first.text, list(first.warnings)
+        warnings += [TranslationWarning(WarningCode.MISSED_TERM, term) for term in missed_terms(terms, text)]
+        if not negative:
+            warnings.append(TranslationWarning(WarningCode.NEGATION_MISSING, "it may say the opposite"))
+        return Result(capitalise_term(text, passage.text, terms), tuple(warnings))
 
-    return Revision(insert_terms(sentence.passage, terms), settle)
+    # There is no third search, so the second keeps all that can be forced.
+    forced = mask_numbers(insert_terms(passage, terms), target)
+    return Revision(Passage(forced.text, forced.placeholders, target if lost_negation else ""), settle)

@@ -1,157 +1,170 @@
-"""The hook that makes the search keep masks, and stay clear of loops, empty output and invented markup.
+"""The rules that make the search keep masks, and stay clear of loops, empty output and invented markup.
 
-It runs at every step, so its bookkeeping is in NumPy, whose small operations cost a fraction of torch's,
-and it writes only to the few rows and columns concerned. A set of masks is an integer with a bit for each.
+They run at every step, on a few candidates for each hypothesis, and never read a tensor's value. Sets are
+integers with a bit for each member: a token has a set of traits, and a hypothesis a set of banned traits.
 """
 
 import math
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-import numpy as np
 import torch
+from torch import Tensor
+from torch.nn import functional
 
 from hf_syncmt.model.rules import Hypotheses
+from hf_syncmt.text.kinds import Role
+from hf_syncmt.text.loops import allowed_repeats
+from hf_syncmt.text.masking import MASKS
+from hf_syncmt.text.negation import negation_words
 from hf_syncmt.text.pieces import Source
-from hf_syncmt.text.placeholders import Role
-from hf_syncmt.text.tokens import TokenTable
+from hf_syncmt.text.tokens import SIGNS, TokenTable
 
 # A model that would end, or write the wrong mask, is offered the next right one at this cost instead.
 # Merely barring its choice would leave it rambling until the length limit.
 REDIRECT_COST = 3.0
 # The score of a forced mask that the model rules out altogether.
 FLOOR = -30.0
-LONGEST_DIGIT_RUN = 9
-_REPEATED = re.compile(r"(.{1,60}?)\1{2,}")
+# A second search adds this to the log-probability of a negation, until it has written one.
+NEGATION_BONUS = 5.0
+LONGEST_LOOP, LONGEST_DIGIT_RUN = 20, 9  # In tokens.
+
+FORBIDDEN, END, DIGIT, CONTINUES_WORD, SECOND_MASK_BYTE, *SIGN_BITS = (1 << n for n in range(5 + len(SIGNS)))
 
 
-class Constraint:
-    """The `constraint` argument of `generate`, for one batch."""
+class TokenTraits:
+    """A `TokenTable` as tensors on a device, each [vocab]."""
+
+    def __init__(self, table: TokenTable, device: torch.device) -> None:
+        self.table, self.device = table, device
+        traits = torch.as_tensor(DIGIT * table.has_digit + CONTINUES_WORD * table.continues_word)
+        traits[table.forbidden] |= FORBIDDEN
+        traits[table.eos] = END
+        for token, signs in table.signs.items():
+            traits[token] |= sum(SIGN_BITS[SIGNS.index(sign)] for sign in signs)
+        bans_next, mask = torch.zeros_like(traits), torch.zeros_like(traits)
+        if None not in table.mask_bytes:
+            bans_next[table.mask_bytes[0]] = SECOND_MASK_BYTE
+            traits[table.mask_bytes[1]] |= SECOND_MASK_BYTE
+        # The characters that can serve as masks are numbered from 1.
+        self.mask_numbers = {character: n for n, character in enumerate(table.mask_ids, 1)}
+        for character, forms in table.mask_ids.items():
+            mask[list(forms)] = self.mask_numbers[character]
+        starts_word = torch.zeros_like(traits, dtype=torch.bool)
+        starts_word[[forms[0] for forms in table.mask_ids.values()]] = True
+        self.traits, self.bans_next, self.mask = traits.to(device), bans_next.to(device), mask.to(device)
+        self.starts_word = starts_word.to(device)
+        self.is_word = torch.as_tensor(table.is_word, device=device)
+        self.loop_slack = torch.as_tensor((LONGEST_DIGIT_RUN - 1) * table.is_digit, device=device)
+        # So that a hypothesis has a way on even if all that the model wants is banned.
+        self.spare_words = table.matching(re.compile(" ?[a-z]+"))[:2]
+        self.negations = cache(self._negations)
+
+    def _negations(self, language: str) -> Tensor:
+        flags = torch.zeros(len(self.traits), dtype=torch.bool)
+        flags[self.table.matching(negation_words(language)) if language else []] = True
+        return flags.to(self.device)
+
+
+_traits = lru_cache(maxsize=4)(TokenTraits)
+
+
+class SearchRules:
+    """The `rules` argument of `generate`, for one batch."""
 
     def __init__(self, table: TokenTable, sources: Sequence[Source], device: torch.device) -> None:
-        self.table = table
-        self.device = device
-        self.guarded = self._tensor([*table.forbidden, *table.signs])
-        self.repeats = np.array([allowed_repeats(source.text) for source in sources])
-        self.sign_ids = np.array(list(table.signs), dtype=np.int64)
-        self.signs_allowed = np.zeros((len(sources), len(table.signs)), dtype=bool)  # [sentence, sign token]
-        signs = set().union(*table.signs.values())
-        for index, source in enumerate(sources):
-            if present := signs.intersection(source.text):
-                self.signs_allowed[index] = [needed <= present for needed in table.signs.values()]
-        self.has_signs = np.asarray(self.signs_allowed.any(1))
+        self.vocab = vocab = _traits(table, device)
+        self.bans = torch.tensor([_banned_traits(source) for source in sources], device=device)
 
-        self.mask_count = np.array([len(source.masks) for source in sources])
-        shape = (len(sources), self.mask_count.max())
-        self.mask_ids = np.full((*shape, 2), table.forbidden[0])  # [sentence, mask, form]
-        self.rules = np.zeros((*shape, 4), dtype=np.int64)  # [sentence, mask, field of Rule]
-        for index in self.mask_count.nonzero()[0].tolist():
-            _, masks, roles = sources[index]
-            self.mask_ids[index, : len(masks)] = [table.mask_ids[mask] for mask in masks]
-            self.rules[index, : len(masks)] = mask_rules(roles)
-
-    def __call__(self, hypotheses: Hypotheses, log_probs: torch.Tensor) -> None:
-        sentence = hypotheses.sentence.cpu().numpy()  # [hypothesis]
-        tokens = hypotheses.tokens.cpu().numpy()  # [hypothesis, time]
-        steps_left = hypotheses.steps_left.cpu().numpy()  # [hypothesis]
-        masked = self.mask_count[sentence].nonzero()[0]
-        if len(masked):
-            cells = (masked[:, None, None], self.mask_ids[sentence[masked]])
-            mask_scores = self._read(log_probs, *cells)  # [masked hypothesis, mask, form]
-        self._bar_markup(log_probs, sentence, tokens)
-        self._bar_loops(log_probs, sentence, tokens)
-        if len(masked):
-            self._steer_masks(
-                log_probs, masked, sentence[masked], tokens[masked], steps_left[masked], mask_scores
-            )
-        wordless = (~self.table.is_word[tokens].any(1) & (steps_left > 1)).nonzero()[0]
-        self._bar(log_probs, wordless, self.table.eos)
-
-    def _bar_markup(self, log_probs: torch.Tensor, sentence: np.ndarray, tokens: np.ndarray) -> None:
-        """Bar special tokens, line breaks, every mask, and the signs that the source lacks."""
-        signed = self.has_signs[sentence].nonzero()[0]
-        if len(signed):
-            rows, columns = self.signs_allowed[sentence[signed]].nonzero()
-            spared = (self._tensor(signed[rows]), self._tensor(self.sign_ids[columns]))
-            scores = log_probs[spared]
-        log_probs.index_fill_(1, self.guarded, -math.inf)
-        if len(signed):
-            log_probs[spared] = scores
-        first_byte, second_byte = self.table.mask_bytes
-        if first_byte is not None and second_byte is not None and tokens.shape[1]:
-            self._bar(log_probs, (tokens[:, -1] == first_byte).nonzero()[0], second_byte)
-
-    def _bar_loops(self, log_probs: torch.Tensor, sentence: np.ndarray, tokens: np.ndarray) -> None:
-        """Bar the token that would carry a run of any period halfway into one copy too many."""
-        time = tokens.shape[1]
-        if time < 2:
-            return
-        # A run can have only the periods at which the last token was written before.
-        rows, earlier = (tokens[:, time // 2 - 1 : -1] == tokens[:, -1:]).nonzero()
-        if not len(rows):
-            return
-        period = time - time // 2 - earlier
-        following = tokens[rows, time - period]
-        copies = self.repeats[sentence[rows]]
-        in_number = self.table.is_digit[following] & self.table.is_digit[tokens[rows, -1]]
-        copies = np.where(in_number, np.maximum(copies, LONGEST_DIGIT_RUN // period), copies)
+        repeats = [allowed_repeats(source.text) for source in sources]
+        self.most_repeats = max(repeats)
+        period = torch.arange(1, LONGEST_LOOP + 1)
         # With "a b a b a" written and two copies allowed, the last three tokens echo those two places back.
-        echo = (copies - 1) * period + period // 2
-        back = np.arange(1, min(echo.max(), time) + 1)
-        same = (
-            tokens[rows[:, None], time - back]
-            == tokens[rows[:, None], (time - back - period[:, None]).clip(0)]
+        self.echoes = ((torch.tensor(repeats)[:, None] - 1) * period + period // 2).to(device)
+
+        self.most_masks = max(len(source.masks) for source in sources)
+        proposed = torch.full((len(sources), 1 + len(vocab.spare_words) + 2 * self.most_masks), -1).numpy()
+        rules = torch.zeros(len(sources), len(vocab.mask_numbers) + 1, 6, dtype=torch.long).numpy()
+        for index, source in enumerate(sources):
+            own = [table.eos, *vocab.spare_words, *{n for mask in source.masks for n in table.mask_ids[mask]}]
+            proposed[index, : len(own)] = own
+            for mask, rule in zip(source.masks, mask_rules(source.roles), strict=True):
+                # A stand-in is a letter or a digit, and must not turn out to be the start of a word.
+                rules[index, vocab.mask_numbers[mask]] = (*rule, 1, CONTINUES_WORD * (mask not in MASKS))
+        self.proposed = torch.as_tensor(proposed, device=device)  # [sentence, token]
+        self.rules = torch.as_tensor(rules, device=device)  # [sentence, mask number, field]
+        self.mask_count = self.rules[..., 4].sum(1)
+
+        languages = list(dict.fromkeys(source.negate for source in sources))
+        self.negations = torch.stack([*map(vocab.negations, languages)]) if any(languages) else None
+        self.negation_row = torch.tensor(
+            [languages.index(source.negate) for source in sources], device=device
         )
-        looping = (echo + period <= time) & (same | (back > echo[:, None])).all(1)
-        self._bar(log_probs, rows[looping], following[looping])
+
+    def propose(self, hypotheses: Hypotheses) -> Tensor:
+        """The end, the sentence's masks and the spare words, [hypothesis, token]."""
+        return self.proposed[hypotheses.sentence]
+
+    def rescore(self, hypotheses: Hypotheses, tokens: Tensor, log_probs: Tensor) -> Tensor:
+        """New log-probabilities for the candidate `tokens`. All three are [hypothesis, candidate]."""
+        vocab, sentence, text = self.vocab, hypotheses.sentence[:, None], hypotheses.tokens
+        may_end = vocab.is_word[text].any(1, keepdim=True) | (hypotheses.steps_left[:, None] <= 1)
+        bans = self.bans[sentence] + END * ~may_end
+        if text.shape[1]:
+            bans |= vocab.bans_next[text[:, -1:]]
+        banned = (vocab.traits[tokens] & bans).bool()
+        if text.shape[1] > 1:
+            banned |= (tokens[:, :, None] == self._looping(hypotheses)[:, None]).any(2)
+        if self.negations is not None:
+            row = self.negation_row[sentence]
+            favoured = self.negations[row, tokens] & ~self.negations[row, text].any(1, keepdim=True)
+            log_probs = (log_probs + NEGATION_BONUS * favoured).clamp_(max=0)
+        if self.most_masks:
+            return self._steer_masks(hypotheses, tokens, log_probs, banned)
+        return log_probs.masked_fill_(banned, -math.inf)
+
+    def _looping(self, hypotheses: Hypotheses) -> Tensor:
+        """For each period, the token that would carry a run halfway into one copy too many, or -1."""
+        time = hypotheses.tokens.shape[1]
+        periods = min(LONGEST_LOOP, (2 * time + 1) // 5)
+        reach = min(time - 1, self.most_repeats * periods + LONGEST_DIGIT_RUN)
+        recent = functional.pad(hypotheses.tokens.flip(1), (0, periods), value=-1)  # The newest first.
+        shifted = recent[:, : periods + reach].unfold(1, reach, 1)  # [hypothesis, shift, time]
+        echo = (shifted[:, 1:] == shifted[:, :1]).cumprod(2).sum(2)  # [hypothesis, period]
+        following = recent[:, :periods]
+        allowed = self.echoes[hypotheses.sentence, :periods] + self.vocab.loop_slack[following]
+        return following.masked_fill(echo < allowed, -1)
 
     def _steer_masks(
-        self,
-        log_probs: torch.Tensor,
-        rows: np.ndarray,
-        sentence: np.ndarray,
-        tokens: np.ndarray,
-        steps_left: np.ndarray,
-        scores: np.ndarray,
-    ) -> None:
+        self, hypotheses: Hypotheses, tokens: Tensor, log_probs: Tensor, banned: Tensor
+    ) -> Tensor:
         """Let in the masks that may come next, and keep the end out until all are written."""
-        ids = self.mask_ids[sentence]  # [row, mask, form]
-        bit, needs, inside, opens = self.rules[sentence].transpose(2, 0, 1)  # each [row, mask]
-        found = (ids[..., None] == tokens[:, None, None]).any(2)  # [row, mask, time]
-        written = found.any(2)
-        done, opened = (written * bit).sum(1, keepdims=True), (written * opens).sum(1, keepdims=True)
-        missing = (bit > 0) & ~written
-        allowed = missing & (needs & ~done == 0) & (inside == opened)
-        unfinished = missing.any(1)
-        forced = unfinished & (steps_left <= missing.sum(1) + 1)
+        vocab, sentence = self.vocab, hypotheses.sentence[:, None]
+        written = self.rules[sentence, vocab.mask[hypotheses.tokens]]  # [hypothesis, time, field]
+        done, _, _, opened, count, _ = written.sum(1, keepdim=True).unbind(2)
+        bit, needs, inside, *_ = self.rules[sentence, vocab.mask[tokens]].unbind(2)
+        bit = bit * (tokens >= 0)
+        is_mask, is_end = bit.bool(), tokens == vocab.table.eos
+        allowed = is_mask & (((bit & done) | (needs & ~done)) == 0) & (inside == opened)
+        missing = self.mask_count[sentence] - count
+        refused = (is_mask & ~allowed) | (is_end & (missing > 0))
 
-        refused = np.where(allowed | (bit == 0), -np.inf, scores.max(2)).max(1)
-        wanted = np.maximum(refused, self._read(log_probs, rows, self.table.eos)) - REDIRECT_COST
-        first = (np.arange(len(rows)), allowed.argmax(1))
-        after_space = ids[first] == ids[first][:, :1]
-        scores[first] = np.where(after_space, np.maximum(scores[first], wanted[:, None]), scores[first])
-        scores = np.where(allowed[..., None], scores.clip(FLOOR), -np.inf)
+        wanted = log_probs.masked_fill(~refused, -math.inf).amax(1, keepdim=True) - REDIRECT_COST
+        first = bit.masked_fill(~allowed, 1 << len(MASKS)).amin(1, keepdim=True)
+        offered = torch.where((bit == first) & vocab.starts_word[tokens], wanted.clamp_(min=FLOOR), FLOOR)
 
-        if not self.table.has_masks and (fresh := found[..., -1:].any((1, 2))).any():
-            # A stand-in is a letter, and must not turn out to be the start of a word.
-            continuing = self._tensor(self.table.continues_word)
-            after_mask = self._tensor(rows[fresh])
-            log_probs[after_mask] = log_probs[after_mask].masked_fill_(continuing, -math.inf)
-        if forced.any():
-            log_probs[self._tensor(rows[forced])] = -math.inf
-        log_probs[self._tensor(rows[:, None, None]), self._tensor(ids)] = self._tensor(scores)
-        self._bar(log_probs, rows[unfinished], self.table.eos)
+        banned |= refused | ((missing > 0) & (hypotheses.steps_left[:, None] <= missing + 1))
+        if written.shape[1]:
+            banned |= (vocab.traits[tokens] & written[:, -1:, -1]).bool()
+        return torch.where(allowed, log_probs.maximum(offered), log_probs.masked_fill(banned, -math.inf))
 
-    def _tensor(self, values: Any) -> torch.Tensor:
-        return torch.as_tensor(values, device=self.device)
 
-    def _read(self, log_probs: torch.Tensor, rows: np.ndarray, columns: np.ndarray | int) -> np.ndarray:
-        return log_probs[self._tensor(rows), self._tensor(columns)].cpu().numpy()
-
-    def _bar(self, log_probs: torch.Tensor, rows: np.ndarray, columns: np.ndarray | int) -> None:
-        if len(rows):
-            log_probs[self._tensor(rows), self._tensor(columns)] = -math.inf
+def _banned_traits(source: Source) -> int:
+    """A translation may use a sign only if its source's prose does."""
+    absent = (bit for bit, sign in zip(SIGN_BITS, SIGNS, strict=True) if sign not in source.text)
+    return FORBIDDEN + DIGIT * source.bans_digits + sum(absent)
 
 
 class Rule(NamedTuple):
@@ -186,23 +199,3 @@ def mask_rules(roles: Sequence[Role]) -> list[Rule]:
         else:
             rules.append(Rule(bit, 0, inside, 0))
     return rules
-
-
-def allowed_repeats(text: str) -> int:
-    """How often a translation may repeat itself in a row: twice, or as often as its source does."""
-    text = text.casefold()
-    runs = _REPEATED.finditer(text + "\n" + re.sub(r"\W+", "", text))
-    return max((len(run[0]) // len(run[1]) for run in runs), default=2)
-
-
-def shorten_loops(translation: str, source: str) -> str:
-    """Cut back a loop that escaped the hook because its copies were spelt with different tokens."""
-
-    def shorten(run: re.Match[str]) -> str:
-        copies = allowed_repeats(source)
-        is_loop = (
-            len(run[1]) > 1 and len(run[0]) > len(run[1]) * (copies + 1) and any(map(str.isalpha, run[1]))
-        )
-        return run[1] * copies if is_loop else run[0]
-
-    return _REPEATED.sub(shorten, translation)

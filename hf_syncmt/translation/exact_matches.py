@@ -11,8 +11,8 @@ from hf_syncmt.memory import Match, MemoryEntry
 from hf_syncmt.memory.index import MemoryIndex
 from hf_syncmt.memory.retrieval import same_words
 from hf_syncmt.text.glossary import missed_terms
+from hf_syncmt.text.kinds import Role
 from hf_syncmt.text.masking import find_slots, locate_slots, put_masks
-from hf_syncmt.text.placeholders import Role
 from hf_syncmt.text.sentences import Passage
 from hf_syncmt.translation.request import Request, Result, TranslationWarning, WarningCode
 from hf_syncmt.translation.scoring import score_translations

@@ -10,8 +10,8 @@ from hf_syncmt.memory import Match, MemoryEntry
 from hf_syncmt.memory.datastore import Example
 from hf_syncmt.memory.index import MemoryIndex, words_of
 from hf_syncmt.memory.retrieval import near_matches, similarity
-from hf_syncmt.text.entities import read_entities
 from hf_syncmt.text.pieces import Piece, PieceCutter
+from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.sentences import find_sentences
 from hf_syncmt.translation.plan import Sentence
 from hf_syncmt.translation.search import Searcher
@@ -90,7 +90,7 @@ class NearMatchFinder:
 
     def _sentences(self, entry: MemoryEntry, code: str) -> list[NearMatch]:
         """The entry by sentences, or whole if its two sides have different numbers of them."""
-        passage, table = read_entities(entry.translation).passage, self.searcher.table
+        passage, table = Reading(entry.translation).passage, self.searcher.table
         texts = [passage.text[start:end] for start, end in find_sentences(passage, entry.language)]
         pieces = self.pieces(entry.source, whole=False)
         if len(pieces) != len(texts):
@@ -102,7 +102,7 @@ class NearMatchFinder:
         ]
 
     def _pieces(self, text: str, whole: bool) -> list[tuple[Piece, tuple[int, ...]]]:
-        passage = read_entities(text).passage
+        passage = Reading(text).passage
         spans = [(0, len(passage.text))] if whole else find_sentences(passage, self.source)
         pieces = [piece for span in spans for piece in self.cutter.cut(passage.part(*span))]
         tokenize = self.searcher.tokenizer

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hf_syncmt.languages import matching_languages, resolve_language, spelling_of
 from hf_syncmt.memory import Memory
-from hf_syncmt.text.entities import read_entities
 from hf_syncmt.text.glossary import Glossary
 from hf_syncmt.text.masking import Span
+from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.sentences import Passage, find_sentences, join
 from hf_syncmt.translation.request import Request, Result, TranslationWarning, WarningCode
 
@@ -44,7 +44,7 @@ class TextPlan:
                 self.ready[target] = request.text
             else:
                 self.codes[target] = code
-        self.reading = read_entities(request.text)
+        self.reading = Reading(request.text, request.syntax)
         self.spans = find_sentences(self.reading.passage, source) if self.codes else []
         self.sentences = [
             Sentence(
@@ -65,7 +65,7 @@ class TextPlan:
         for language, text in self.given.items() if spans and self.config.fusion != "none" else ():
             matches = matching_languages(language, tuple(self.config.languages))
             if len(matches) == 1 and matches[0] not in taken:
-                passage = read_entities(text).passage
+                passage = Reading(text, self.request.syntax).passage
                 if len(own := find_sentences(passage, language)) == len(spans):
                     guides.setdefault(matches[0], [passage.text[start:end] for start, end in own])
         return [tuple((code, guides[code][index]) for code in sorted(guides)) for index in range(len(spans))]
@@ -77,7 +77,8 @@ class TextPlan:
             parts = [translated[sentence][target] for sentence in self.sentences]
             whole = join_results(self.reading.passage.text, self.spans, parts, target)
             zero_shot = (ZERO_SHOT,) if parts and self.config.is_zero_shot(self.source, code) else ()
-            results[target] = Result(self.reading.spell(whole.text), whole.warnings + zero_shot)
+            text = self.reading.write(whole.text, target) if parts else self.request.text
+            results[target] = Result(text, whole.warnings + zero_shot)
         return {target: results[target] for target in self.request.targets}
 
 

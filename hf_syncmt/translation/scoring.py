@@ -8,8 +8,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.text.entities import read_entities
 from hf_syncmt.text.pieces import PieceCutter
+from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.sentences import find_sentences
 from hf_syncmt.translation.request import Request
 
@@ -66,7 +66,7 @@ def _align(
     cutter: PieceCutter, text: str, source: str, translation: str, language: str
 ) -> list[tuple[str, str]]:
     """Masked pairs of sentences; else one masked pair of the whole texts; else the texts as they are."""
-    first, second = read_entities(text).passage, read_entities(translation).passage
+    first, second = Reading(text).passage, Reading(translation).passage
     sentences = find_sentences(first, source), find_sentences(second, language)
     for spans, counterparts in (sentences, ([(0, len(first.text))], [(0, len(second.text))])):
         pieces = [piece for span in spans for piece in cutter.cut(first.part(*span))]

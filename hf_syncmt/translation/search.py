@@ -9,7 +9,7 @@ from hf_syncmt.model.batching import SourceRow, search_in_batches
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.pieces import Source
 from hf_syncmt.text.tokens import TokenTable
-from hf_syncmt.translation.constraints import Constraint
+from hf_syncmt.translation.constraints import SearchRules
 from hf_syncmt.translation.plan import Guides
 
 # Vocabularies serve these scripts well. In others, a sentence can take twice as many tokens.
@@ -85,10 +85,8 @@ class Searcher:
     def _hooks(self, batch: list[Query], codes: list[str]) -> dict[str, Any]:
         """The arguments of `generate` that steer one batch, whose `tgt_lang` is `codes`."""
         memory = self.datastore.rules([query.examples for query in batch], codes)
-        return {
-            "constraint": Constraint(self.table, [query.source for query in batch], self.engine.device),
-            "rules": [memory] if memory else [],
-        }
+        rules = SearchRules(self.table, [query.source for query in batch], self.engine.device)
+        return {"rules": [memory, rules] if memory else rules}
 
     def _limit(self, query: Query, source_length: int, options: dict[str, Any]) -> int:
         """The most new tokens for a sentence. Whatever the caller sets, there is room for its masks."""

@@ -1,6 +1,6 @@
 import pytest
 
-from hf_syncmt.text.entities import read_entities
+from hf_syncmt.text.reading import Reading
 
 
 @pytest.mark.parametrize(
@@ -22,15 +22,18 @@ from hf_syncmt.text.entities import read_entities
     ],
 )
 def test_only_the_entities_in_words_are_read_as_text(text, read, kept):
-    passage = read_entities(text).passage
+    passage = Reading(text).passage
     assert passage.text == (read or text)
     assert [passage.text[found.start : found.end] for found in passage.placeholders] == kept
 
 
 def test_a_translation_escapes_what_its_source_does_but_not_in_placeholders():
-    reading = read_entities("It&#39;s the <a id='x'>caf&eacute;</a>")
-    assert reading.spell("C'est <a id='x'>l'été</a> à") == "C&#39;est <a id='x'>l&#39;&eacute;t&eacute;</a> à"
+    reading = Reading("It&#39;s the <a id='x'>caf&eacute;</a>")
+    assert (
+        reading.write("C'est <a id='x'>l'été</a> à", "fr")
+        == "C&#39;est <a id='x'>l&#39;&eacute;t&eacute;</a> à"
+    )
 
 
 def test_a_character_that_the_source_also_writes_plainly_is_not_escaped():
-    assert read_entities("It's Ann&apos;s").spell("C'est") == "C'est"
+    assert Reading("It's Ann&apos;s").write("C'est", "fr") == "C'est"

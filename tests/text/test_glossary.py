@@ -2,7 +2,7 @@ import pytest
 
 from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import Glossary, Term, capitalise_term, missed_terms
+from hf_syncmt.text.glossary import Glossary, Term, capitalise_term, insert_terms, missed_terms
 from hf_syncmt.text.sentences import Passage
 
 GLOSSARY = Glossary(
@@ -80,3 +80,9 @@ def test_a_bad_table_is_refused(tmp_path, content, message):
 def test_a_bad_glossary_is_refused(entries):
     with pytest.raises(SyncMTError, match="maps each source term"):
         Glossary(entries)
+
+
+def test_a_term_replaces_a_name_that_would_be_kept_but_no_part_of_one():
+    glossary = Glossary({"AutoCorrect": {"de": "AutoKorrektur"}, "settings": {"de": "Einstellungen"}})
+    sentence = Passage("AutoCorrect in settings.json")
+    assert insert_terms(sentence, glossary.find(sentence, "de")).text == "AutoKorrektur in settings.json"

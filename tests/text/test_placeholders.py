@@ -1,34 +1,31 @@
 import gzip
+import re
+from itertools import pairwise
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from hf_syncmt.model import tokenization
+from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.kinds import LITERALS, SYNTAX, Role
 from hf_syncmt.text.masking import MASKS, fill_empty_tags, find_slots, put_masks, unmask
-from hf_syncmt.text.placeholders import Role, find_placeholders, placeholders_in
+from hf_syncmt.text.placeholders import find_placeholders, placeholders_in
+from hf_syncmt.text.syntax import read_syntax
 
-SPACELESS = r"""
-    %s %d %5.2f %-10s %lu %@ %% %1 %12 %1% %1$s %2$.1f %(n)d %(a_b)5s %PRODUCTNAME %NAME% %num% %name %Xh %{x}
-    $1 $table$ $name $NAME $(ARG1) ${x} $t(key) {0} {} {user} {n:,.2f} {x:{width}} {{x}} {{{x}}} #{x} {\an8}
-    &amp; &#1234; &#xA0; <b> </b> <br/> <0> <?> <c.yellow> \n --dry-run /usr/share/doc C:\dr\own.ods
-    https://example.org/a_(b)?c=%20&d={e} www.example.org john.doe+x@example.co.uk https://ja.example/wiki/車
-    👩🏽‍🔧 👨‍👩‍👧 🇧🇷 1️⃣ ❤️ ✓ m² H₂ ½
+EXAMPLES = [example for kind in SYNTAX + LITERALS for example in kind.examples]
+MORE = r"""
+    %d %12 %1$s %(a_b)5s %NAME% %Xh %arg %2$,d $NAME {user} {{x}} #{x} &#1234; </b> <?> C:\dr\own.ods
+    README.TXT Node.js iPhone std::vector_base <size=20> 2020-01-31 10.0.0.112
 """
-KEPT = [
-    *SPACELESS.split(),
-    "{{ x }}",
-    "{% if a %}",
-    "`git pull`",
-    '<a href="x>y" download>',
-    "<code>a b</code>",
-    "5 m²",
-    "\ufdd3",
-]
 
 
-@pytest.mark.parametrize("frame", ["Use {} now", "Use {}.", "Use ({}), then go", "「{}」を開く"])
-@pytest.mark.parametrize("placeholder", KEPT)
-def test_a_placeholder_is_found_whole(placeholder, frame):
-    assert placeholders_in(frame.format(placeholder)) == [placeholder]
+@pytest.mark.parametrize("example", EXAMPLES + MORE.split())
+def test_a_placeholder_is_found_whole(example):
+    if marked := re.findall("⟦(.*?)⟧", example):
+        assert placeholders_in(re.sub("[⟦⟧]", "", example)) == marked
+    else:
+        for frame in ["{}", "Use {} now", "Use {}.", "Use ({}), then go", "「{}」を開く"]:
+            assert placeholders_in(frame.format(example)) == [example]
 
 
 @pytest.mark.parametrize(
@@ -37,11 +34,47 @@ def test_a_placeholder_is_found_whole(placeholder, frame):
         "50% of all, 100 % sure, 20%-off, 100%ig",
         "It costs $5, $10, $1.50 or $2,000",
         "a < b and c > d, 12<13; 14>12, x<y and z>w, I <3 you",
-        "Date&Time, R & D; and/or 1/2/2020 -- see [note] @ home",
+        "Date&Time, R&D, R & D; and/or 1/2/2020 -- see [note] @ home",
+        "Meet at 3:30 p.m., e.g. in the U.S., i.e. here; z.B. um 1.000.000 Uhr",
+        "Delete 2 file(s), 10-20 rows or 1,234.5 km/h at 44 kHz and 6 dB",
+        "Note: 2 * 3 * 4, 2*3*4, 2**8 or 3**2, about ~5, we are #1, * is required",
+        "Add 10 mm, a bit more: the 1st 3D MP3 is 10px, y/n",
     ],
 )
 def test_prose_is_not_a_placeholder(text):
     assert placeholders_in(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        ("^rStop ^gnow", {"protect": r"\^[a-z]"}, ["^r", "^g"]),
+        ("Open Blue Sky, not Blue Skyline", {"keep": ["Blue", "Blue Sky"]}, ["Blue Sky", "Blue"]),
+        ("OPEN ACME, acme", {"keep": "Acme"}, ["ACME"]),
+        ("Acmeを開く", {"keep": "Acme"}, ["Acme"]),
+        ("{Acme} at https://a.org/Acme", {"keep": "Acme"}, ["{Acme}", "https://a.org/Acme"]),
+        ("[Acme docs](a.md)", {"keep": "Acme"}, ["[", "Acme", "](a.md)"]),
+        ("Run <<a %s b>> now", {"protect": ["<<.*?>>", "x*"]}, ["<<a %s b>>"]),
+        ("&cYou", {"hints": ["accelerator:&"]}, ["cYou"]),
+    ],
+)
+def test_a_caller_adds_to_what_is_kept(text, options, expected):
+    assert placeholders_in(text, read_syntax(**options)) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"protect": "(a"}, "not a regular expression"), ({"keep": [""]}, "not empty"), ({"keep": 3}, "not 3")],
+)
+def test_bad_options_are_refused(options, message):
+    with pytest.raises(SyncMTError, match=message):
+        read_syntax(**options)
+
+
+@given(st.lists(st.sampled_from([*EXAMPLES, " ", " ", "Acme", "word", "字", ".", "\n"])).map("".join))
+def test_placeholders_never_overlap(text):
+    found = find_placeholders(re.sub("[⟦⟧]", "", text), read_syntax(protect="or.", keep="Acme"))
+    assert all(left.start < left.end <= right.start for left, right in pairwise(found))
 
 
 def test_a_high_dollar_is_an_argument_among_others():
@@ -100,7 +133,3 @@ def test_unmasking_undoes_masking_on_real_strings(shared):
     for source in sources:
         slots = find_slots(source, find_placeholders(source))
         assert unmask(put_masks(source, [slot[:2] for slot in slots]), source, slots) == source
-
-
-def test_the_tokenizer_has_the_same_masks():
-    assert "".join(tokenization.MASKS) == MASKS

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_syncmt.text.numbers import changed_numbers
+from hf_syncmt.text.numbers import changed_numbers, mask_numbers
 from hf_syncmt.text.sentences import Passage, cut_to_fit, find_sentences, join
 
 
@@ -82,13 +82,14 @@ def test_pieces_fit_and_hold_every_letter(parts, limit):
     ("source", "translation", "changed"),
     [
         ("1,234.5 and 1,000,000", "1.234,5 et 1\u202f000\u202f000", []),
-        ("1234567 or 12", "12,34,567 या १२", []),
+        ("1234567 or 12", "12,34,567 या १२", ["1234567", "12"]),
         ("at 3.30 or 3:05", "à 3:30 ou 3 h 05", []),
-        ("on 2001-05-01", "am 1.5.2001", []),
+        ("1,234,567", "12,34,567", []),
         ("sizes 5 100", "100 und 5", []),
         ("version 1.2.3 in May", "5月 1.2.3", []),
         ("0.125", "0,125", []),
         ("add 1.5", "15", ["1.5"]),
+        ("error 4711 on 3 files", "Fehler 4.711, 3 3 Dateien", ["4711", "3"]),
         ("add 0.05", "0,5", ["0.05"]),
         ("add 5", "5,5", ["5"]),
         ("7 by 7 by 8", "7 mal 9", ["7", "8"]),
@@ -96,3 +97,20 @@ def test_pieces_fit_and_hold_every_letter(parts, limit):
 )
 def test_changed_numbers(source, translation, changed):
     assert changed_numbers(source, translation) == changed
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        ("4711 files, 22 rows and 21 pages", "ru", [("4711", "7"), ("22", "4"), ("21", "1")]),
+        ("21 files and 1 row", "de", [("21", "7"), ("1", "1")]),
+        ("The 1st 3D view has 1.5 m", "de", [("3D", ""), ("1.5", "")]),
+    ],
+)
+def test_a_count_is_masked_by_a_digit_of_its_plural_category(text, language, expected):
+    masked = mask_numbers(Passage(text), language)
+    assert [(text[found.start : found.end], found.name) for found in masked.placeholders] == expected
+
+
+def test_a_long_line_is_split_as_a_short_one_is():
+    assert sentences("Dr. Lee left the shop. " * 400) == ["Dr. Lee left the shop."] * 400

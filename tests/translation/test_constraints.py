@@ -1,13 +1,16 @@
 import itertools
+import re
 
 import pytest
 import torch
 
 from hf_syncmt.model.rules import Hypotheses
+from hf_syncmt.text.kinds import Role
 from hf_syncmt.text.masking import MASKS
-from hf_syncmt.text.placeholders import Role
+from hf_syncmt.text.pieces import Source
 from hf_syncmt.text.tokens import TokenTable
-from hf_syncmt.translation.constraints import Constraint, Source, mask_rules
+from hf_syncmt.translation import constraints
+from hf_syncmt.translation.constraints import SearchRules, mask_rules
 from tests.tiny import tiny_tokenizer
 
 ROLES = {"(": Role.OPEN, ")": Role.CLOSE, "s": Role.ORDERED, "n": Role.FREE}
@@ -18,15 +21,14 @@ def table():
     return TokenTable(tiny_tokenizer(), len(tiny_tokenizer()))
 
 
-def next_scores(table, source, written, roles="", steps_left=50):
-    """The hook's verdict on a model that finds every token certain."""
-    constraint = Constraint(table, [Source(source, MASKS[: len(roles)], tuple(map(ROLES.get, roles)))], "cpu")
+def next_scores(table, source, written, roles="", steps_left=50, log_prob=0.0, **fields):
+    """The rules' verdict on a model that finds every token equally likely."""
+    source = Source(source, MASKS[: len(roles)], tuple(map(ROLES.get, roles)))._replace(**fields)
     zero = torch.zeros(1, dtype=torch.long)
-    log_probs = torch.zeros(1, len(table.is_word))
-    constraint(
-        Hypotheses(zero, zero, torch.tensor([written], dtype=torch.long), zero + steps_left, None), log_probs
-    )
-    return log_probs[0]
+    hypotheses = Hypotheses(zero, zero, torch.tensor([written], dtype=torch.long), zero + steps_left, zero)
+    tokens = torch.arange(len(table.is_word))[None]
+    rules = SearchRules(table, [source], torch.device("cpu"))
+    return rules.rescore(hypotheses, tokens, torch.full(tokens.shape, log_prob))[0]
 
 
 def can_write(table, source, text):
@@ -66,6 +68,22 @@ def test_at_the_limit_only_the_missing_masks_are_left(table):
     masks = [table.mask_ids[mask][0] for mask in MASKS[:3]]
     scores = next_scores(table, "a", [*table.encode("a"), masks[0]], "nns", steps_left=3)
     assert scores.isfinite().nonzero().flatten().tolist() == masks[1:]
+
+
+def test_a_digit_that_stands_for_a_count_is_the_only_one_and_comes_once(table):
+    def digits_after(text):
+        scores = next_scores(table, "7 a", table.encode(text), "n", masks="7", bans_digits=True)
+        return {digit for digit in "0123456789" if scores[table.mask_ids[digit][1]].isfinite()}
+
+    assert (digits_after("a"), digits_after("7 a")) == ({"7"}, set())
+
+
+def test_a_negation_is_favoured_until_one_is_written(table, monkeypatch):
+    monkeypatch.setattr(constraints, "negation_words", lambda language: re.compile(" Datei"))
+    [word] = table.encode("Datei")
+    scores = [next_scores(table, "a", written, log_prob=-9.0, negate="de") for written in ([], [word])]
+    assert scores[0].argmax() == word
+    assert scores[1].max() == -9
 
 
 def orders(roles):

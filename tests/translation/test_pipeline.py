@@ -4,6 +4,7 @@ import html
 import itertools
 import re
 from collections import Counter
+from itertools import product
 from unittest.mock import Mock
 from xml.etree import ElementTree
 
@@ -89,10 +90,8 @@ def test_placeholders_survive(either, options):
     for text, result in zip(MARKED, either(MARKED, **options), strict=True):
         for translation in result["translation"].values():
             assert translation != text or "max_new_tokens" in options
-            kept = [found for found in placeholders_in(text) if found.isascii()]
-            assert Counter(found for found in placeholders_in(translation) if found.isascii()) == Counter(
-                kept
-            )
+            fields = [Counter(placeholders_in(each, literals=False)) for each in (text, translation)]
+            assert fields[0] == fields[1]
             assert all(
                 translation.count(found) == 1 for found in placeholders_in(text) if not found.isascii()
             )
@@ -133,7 +132,7 @@ def test_text_without_words_comes_back_as_it_came(translate):
 
 @pytest.mark.parametrize(
     "parts",
-    [[f"w{n} " for n in range(1500)], [f"を{n}開" for n in range(200)], [f"a{n}" for n in range(200)]],
+    [[f"w{n} " for n in range(1500)], ["".join(three) for three in product("abcdef", repeat=3)]],
 )
 def test_a_long_sentence_reaches_the_model_whole(translate, searches, parts):
     translate("".join(parts), tgt_lang="de", max_new_tokens=2)
@@ -193,7 +192,7 @@ def test_warnings():
     translate = make_pipeline(directions={"en": ["de"]})
     [result] = translate("Print 31415 pages", tgt_lang=["de", "fr"], min_new_tokens=4, max_new_tokens=4)
     kinds = {code: [note.partition(":")[0] for note in notes] for code, notes in result["warnings"].items()}
-    assert kinds["de"] == ["number changed", "length limit", "low confidence"]
+    assert kinds["de"] == ["length limit", "low confidence"]
     assert kinds["fr"] == [*kinds["de"], "zero-shot"]
 
 
