@@ -7,12 +7,13 @@ python training/benchmark.py text --data TEST_SET
 
 import argparse
 
-from benchmarks import corpus, decoding, precision, streaming, text, updates
+from benchmarks import corpus, decoding, memory, precision, streaming, text, updates
 
 PARTS = {
     "text": text,
     "decoding": decoding,
     "precision": precision,
+    "memory": memory,
     "streaming": streaming,
     "training": updates,
     "corpus": corpus,

@@ -1,6 +1,6 @@
 """Attention over lists of slots, so that a token reads only the keys that it can see, wherever they lie."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import prange
@@ -33,69 +33,26 @@ def attend(
 
     A row of `queries` starts with a query, and one of `cache` ends with a key and a value, all `width` wide.
     """
-    read = np.zeros((len(queries), lists.slots.shape[1] * width), np.float32)
-    _attend(
-        queries,
-        cache,
-        np.ascontiguousarray(lists.slots),
-        *lists[1:],
-        heads,
-        scale,
-        read,
-        thread_count(4 * lists.slots.size * width),
-    )
+    slots, threads = np.ascontiguousarray(lists.slots), thread_count(4 * lists.slots.size * width)
+    read = np.zeros((len(queries), slots.shape[1] * width), np.float32)
+    room = slots.shape[2] + 16  # So that no two threads write to one cache line.
+    seen, weights = np.empty((threads, room), np.int64), np.empty((threads, heads, room), np.float32)
+    _attend(threads, queries, cache, slots, *lists[1:], scale, seen, weights, read)
     return read
 
 
 @kernel(parallel=True)
-def _attend(
-    queries: ndarray,
-    cache: ndarray,
-    slots: ndarray,
-    position_bias: ndarray,
-    token_times: ndarray,
-    key_times: ndarray,
-    boosts: ndarray,
-    heads: int,
-    scale: float,
-    read: ndarray,
-    threads: int,
-) -> None:
+def _attend(threads: int, *arguments: Any) -> None:
     if threads == 1:
-        _attend_share(
-            queries,
-            cache,
-            slots,
-            position_bias,
-            token_times,
-            key_times,
-            boosts,
-            heads,
-            scale,
-            read,
-            threads - 1,
-            threads,
-        )
-        return
+        return _attend_share(threads - 1, threads, *arguments)
     for thread in prange(threads):
-        _attend_share(
-            queries,
-            cache,
-            slots,
-            position_bias,
-            token_times,
-            key_times,
-            boosts,
-            heads,
-            scale,
-            read,
-            np.int64(thread),
-            threads,
-        )
+        _attend_share(np.int64(thread), threads, *arguments)
 
 
 @kernel(inner=True)
 def _attend_share(
+    thread: int,
+    threads: int,
     queries: ndarray,
     cache: ndarray,
     slots: ndarray,
@@ -103,16 +60,14 @@ def _attend_share(
     token_times: ndarray,
     key_times: ndarray,
     boosts: ndarray,
-    heads: int,
     scale: float,
+    all_seen: ndarray,
+    all_weights: ndarray,
     read: ndarray,
-    thread: int,
-    threads: int,
 ) -> None:
+    seen, weights, heads = all_seen[thread], all_weights[thread], all_weights.shape[1]
     width = read.shape[1] // slots.shape[1]
     dim, keys, values = width // heads, cache.shape[1] - 2 * width, cache.shape[1] - width
-    seen = np.empty(slots.shape[2], np.int64)
-    weights = np.empty((heads, slots.shape[2]), np.float32)
     for token in range(len(queries) * thread // threads, len(queries) * (thread + 1) // threads):
         for part in range(slots.shape[1]):
             count = 0

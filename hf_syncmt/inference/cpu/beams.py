@@ -18,7 +18,7 @@ def advance_in_place(
     limits: Tensor,
     ranking: Ranking,
 ) -> tuple[Beams, Beams]:
-    penalty, stopping, margin = ranking
+    (penalty, stopping, margin), beams = ranking, running.scores.shape[1]
     _advance(
         *(part.numpy() for part in (*running, *finished)),
         *(part.contiguous().numpy() for part in following),
@@ -29,6 +29,9 @@ def advance_in_place(
         stopping is True,
         stopping == "never" and penalty > 0,
         margin,
+        np.empty(2 * beams, np.int64),  # The best continuations,
+        np.empty(2 * beams, np.float32),  # their scores,
+        np.empty((2, beams, int(length)), np.int64),  # and their parents' tokens and paths.
     )
     return running, finished
 
@@ -51,12 +54,13 @@ def _advance(
     eager: bool,
     patient: bool,
     margin: float,
+    picks: ndarray,
+    totals: ndarray,
+    parents: ndarray,
 ) -> None:
     """`rows`, [batch, beam, language], has each live hypothesis's row among the continuations."""
     batch, beams, languages = scores.shape
     width, divisor = log_probs.shape[1], np.float32(length**penalty)
-    picks, totals = np.empty(2 * beams, np.int64), np.empty(2 * beams, np.float32)
-    parents = np.empty((2, beams, length), np.int64)  # Their tokens and paths, before they are overwritten.
     for sentence in range(batch):
         for language in range(languages):
             if scores[sentence, 0, language] == -np.inf:

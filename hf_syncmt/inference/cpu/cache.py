@@ -12,7 +12,7 @@ from numpy import ndarray
 from torch import Tensor
 
 from hf_syncmt.inference.cpu.attention import NO_BOOSTS, KeyLists
-from hf_syncmt.inference.cpu.layers import Reading
+from hf_syncmt.inference.cpu.layers import Readable
 from hf_syncmt.inference.cpu.stacks import KernelDecoder, Sequences
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.fusion import FUSIONS
@@ -81,12 +81,12 @@ class SlotDecoder:
         past = np.arange(time + 1)
         own_slots = self.slots[sentence[:, None], own.numpy()[places], language[:, None], past]
         others = self._partner_slots(partners, places, past)
-        reading = Reading(
+        readable = Readable(
             lists(own_slots[:, None]), None if others is None else lists(others, boosts=self.boosts)
         )
         keeps = [partial(_store, cache, new) for cache in self.caches]
         hidden = self.decoder.begin(self.embed(tokens.numpy()[places]), past[-1:])
-        return self.decoder.states(self.decoder.run(hidden, reading, keeps, self.source, sentence, language))
+        return self.decoder.states(self.decoder.run(hidden, readable, keeps, self.source, sentence, language))
 
     def _partner_slots(
         self, partners: Tensor | None, places: tuple[ndarray, ...], past: ndarray

@@ -8,9 +8,13 @@ from typing import Any
 import numba
 import torch
 
-# Sums may be reordered, which is done the same way for every row. Infinities and NaN keep their meaning.
-OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
-
+OPTIONS = {
+    # Sums may be reordered, which is done the same way for every row. Infinities and NaN keep their meaning.
+    "fastmath": {"reassoc", "contract", "nsz"},
+    "error_model": "numpy",
+    # Kernels allocate nothing, so they need not count references, for which the threads would contend.
+    "_nrt": False,
+}
 WORK_FOR_THREADS = 2**16  # Multiplications. Fewer are done before another thread has started.
 
 _local = threading.local()
@@ -21,7 +25,9 @@ def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..
 
     def compiled(function: Callable[..., Any]) -> Any:
         wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
-        dispatcher = numba.njit(function, parallel=parallel, nogil=True, **wrappers, **OPTIONS)
+        dispatcher = numba.njit(
+            function, parallel=parallel, nogil=True, **wrappers, **OPTIONS | {"_nrt": parallel}
+        )
         if not inner:
             with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
                 dispatcher.enable_caching()

@@ -12,7 +12,7 @@ from hf_syncmt.inference.cpu.linear import KernelLinear, KernelNorm
 from hf_syncmt.model.configuration import SyncMTConfig
 
 
-class Reading(NamedTuple):
+class Readable(NamedTuple):
     """What the tokens of one pass through a stack read in their own stack."""
 
     own: KeyLists
@@ -45,12 +45,14 @@ class KernelSelfAttention(KernelAttention):
         super().__init__(plain, int8)
         self.qkv_proj = KernelLinear.of(plain.qkv_proj, int8)
 
-    def __call__(self, hidden: ndarray, inputs: ndarray, reading: Reading, keep: Keep | None = None) -> None:
+    def __call__(
+        self, hidden: ndarray, inputs: ndarray, readable: Readable, keep: Keep | None = None
+    ) -> None:
         queries = self.qkv_proj(inputs)
         cache = keep(queries) if keep else queries
-        read = attend(queries, cache, reading.own, *self.shape)
-        if reading.partners is not None:
-            read = self.mix(hidden, inputs, queries, cache, read, reading.partners)
+        read = attend(queries, cache, readable.own, *self.shape)
+        if readable.partners is not None:
+            read = self.mix(hidden, inputs, queries, cache, read, readable.partners)
         self.out_proj.add_to(hidden, read)
 
     def mix(
@@ -85,9 +87,9 @@ class KernelInterpolatedFusion(KernelSelfAttention):
         own: ndarray,
         partners: KeyLists,
     ) -> ndarray:
-        pairs, readable = self.read_pairs(queries, cache, partners)
+        pairs, present = self.read_pairs(queries, cache, partners)
         if self.activation:
-            pairs = self.activation(torch.from_numpy(pairs)).numpy() * readable[..., None]
+            pairs = self.activation(torch.from_numpy(pairs)).numpy() * present[..., None]
         return own + self.partner_weight * pairs.sum(axis=1)
 
 
@@ -107,12 +109,12 @@ class KernelAttentionFusion(KernelSelfAttention):
         own: ndarray,
         partners: KeyLists,
     ) -> ndarray:
-        pairs, readable = self.read_pairs(queries, cache, partners)
+        pairs, present = self.read_pairs(queries, cache, partners)
         tokens, languages, width = pairs.shape
         both = np.empty((tokens, 1 + languages, 2, width), np.float32)  # Each serves as key and as value.
         both[:, 0], both[:, 1:] = own[:, None], pairs[:, :, None]
         slots = np.arange(tokens * (1 + languages)).reshape(tokens, 1, -1)
-        slots[:, 0, 1:][~readable] = -1
+        slots[:, 0, 1:][~present] = -1
         boosts = np.zeros(slots.size, np.float32)
         boosts[:: 1 + languages] = self.own_logit
         lists = KeyLists(slots, boosts=boosts)

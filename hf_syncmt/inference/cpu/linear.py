@@ -63,24 +63,20 @@ class KernelLinear:
     def padded(self, tokens: ndarray, floor: float = -math.inf) -> ndarray:
         """The results, and after them as many columns as fill the last panel."""
         outputs = np.empty((len(tokens), len(self.panels) * PANEL), np.float32)
-        _multiply(
-            tokens, self.panels, self.terms, outputs, floor, False, thread_count(tokens.size * self.width)
-        )
+        self._multiply(tokens, outputs, floor, accumulates=False)
         return outputs
 
     def add_to(self, outputs: ndarray, tokens: ndarray) -> None:
         if self.width % PANEL:
             outputs += self(tokens)
         else:
-            _multiply(
-                tokens,
-                self.panels,
-                self.terms,
-                outputs,
-                -math.inf,
-                True,
-                thread_count(tokens.size * self.width),
-            )
+            self._multiply(tokens, outputs, -math.inf, accumulates=True)
+
+    def _multiply(self, tokens: ndarray, outputs: ndarray, floor: float, accumulates: bool) -> None:
+        threads = thread_count(tokens.size * self.width)
+        words = np.empty((threads, BLOCK_ROWS, self.panels.shape[1]), self.panels.dtype)
+        ranges = np.empty((threads, BLOCK_ROWS, 2), np.float32)
+        _multiply(threads, tokens, self.panels, self.terms, floor, accumulates, words, ranges, outputs)
 
 
 class KernelNorm:
@@ -118,32 +114,25 @@ def _in_panels(rows: Tensor) -> Tensor:
 
 
 @kernel(parallel=True)
-def _multiply(
-    tokens: ndarray,
-    panels: ndarray,
-    terms: ndarray,
-    outputs: ndarray,
-    floor: float,
-    accumulates: bool,
-    threads: int,
-) -> None:
+def _multiply(threads: int, *arguments: Any) -> None:
     if threads == 1:  # Without OpenMP, which a forked process cannot use.
-        _multiply_share(tokens, panels, terms, outputs, floor, accumulates, threads - 1, threads)
-        return
+        return _multiply_share(threads - 1, threads, *arguments)
     for thread in prange(threads):
-        _multiply_share(tokens, panels, terms, outputs, floor, accumulates, np.int64(thread), threads)
+        _multiply_share(np.int64(thread), threads, *arguments)
 
 
 @kernel(inner=True)
 def _multiply_share(
+    thread: int,
+    threads: int,
     tokens: ndarray,
     panels: ndarray,
     terms: ndarray,
-    outputs: ndarray,
     floor: float,
     accumulates: bool,
-    thread: int,
-    threads: int,
+    all_words: ndarray,
+    all_ranges: ndarray,
+    outputs: ndarray,
 ) -> None:
     """One thread's part of the outputs. The parts form a grid, `down` the rows and `across` the columns."""
     down = threads
@@ -151,8 +140,7 @@ def _multiply_share(
         down -= 1
     across, y, x = threads // down, thread % down, thread // down
     first, last = len(tokens) * y // down, len(tokens) * (y + 1) // down
-    words = np.empty((BLOCK_ROWS, panels.shape[1]), panels.dtype)
-    ranges = np.empty((BLOCK_ROWS, 2), np.float32)
+    words, ranges = all_words[thread], all_ranges[thread]
     for start in range(first, last, BLOCK_ROWS):
         rows = min(last - start, BLOCK_ROWS)
         for row in range(rows):

@@ -30,8 +30,8 @@ class KernelModel(InferenceModel):
 
     def swap_parts(self, margin: float) -> None:
         int8 = self.precision == "int8"
-        if int8 and not all(weight.sum().isfinite() for weight in self.parameters()):
-            raise SyncMTError("The model's weights hold NaN or infinity.")  # Rounding would hide them.
+        if not all(weight.sum().isfinite() for weight in self.parameters()):
+            raise SyncMTError("The model's weights hold NaN or infinity.")  # The kernels could hide them.
         table = ByteTable if int8 else FloatTable
         source, target, bias = self.embedding, self.target_embedding, self.logits_bias
         self.embedding = table(source.weight)

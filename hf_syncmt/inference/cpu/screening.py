@@ -59,7 +59,7 @@ def fit_screen(model: Any, output: ScreenedOutput) -> None:
     output.low_rank = None
 
 
-class _Watcher:
+class Watcher:
     """Rules that change nothing, and keep the hypotheses of each step."""
 
     def __init__(self) -> None:
@@ -85,7 +85,7 @@ def _sample_states(model: Any) -> Tensor:
         if len(codes) < SEQUENCES
         else torch.arange(SEQUENCES) * len(codes) // SEQUENCES
     )
-    watcher = _Watcher()
+    watcher = Watcher()
     wanted = torch.nn.functional.one_hot(languages, len(codes))
     search = {"num_beams": 1, "num_return_sequences": 1, "do_sample": False, "no_repeat_ngram_size": 1}
     model.generate(

@@ -110,6 +110,7 @@ def _host_instruction_set() -> InstructionSet:
 
 
 HOST = _host_instruction_set()
+CACHE_LINE = 64
 RUN_LANES = 16
 WORDS_AT_ONCE = 2  # A row's words are padded to a multiple of this.
 
@@ -221,21 +222,19 @@ def multiply_tile(
     ), generate
 
 
+def _pointer(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, place: ir.Value) -> ir.Value:
+    indices = cgutils.unpack_tuple(builder, place)
+    return cgutils.get_item_pointer(
+        context, builder, kind, context.make_array(kind)(context, builder, array), indices
+    )
+
+
 def _runs(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Iterator[list[ir.Value]]:
     """Loop over two runs of numbers, by vectors and then one by one, and yield a pointer into each.
 
     The arguments start with a matrix and where its run starts, the same for another, and the length.
     """
-    starts = [
-        cgutils.get_item_pointer(
-            context,
-            builder,
-            kind,
-            context.make_array(kind)(context, builder, matrix),
-            cgutils.unpack_tuple(builder, place),
-        )
-        for kind, matrix, place in zip(signature.args[0:4:2], arguments[0:4:2], arguments[1:4:2], strict=True)
-    ]
+    starts = [_pointer(context, builder, signature.args[n], *arguments[n : n + 2]) for n in (0, 2)]
     length = arguments[4]
     whole = builder.and_(length, length.type(-RUN_LANES))
     for first, last, lanes in ((length.type(0), whole, RUN_LANES), (whole, length, 1)):
@@ -281,6 +280,24 @@ def add_scaled(_: Any, target: Any, start: Any, other: Any, other_start: Any, le
             builder.store(_dot_floats(builder, sums, [(scales, values)]), pointers[0], align=4)
 
     return types.void(target, start, other, other_start, types.int64, types.float32), generate
+
+
+@intrinsic
+def prefetch(_: Any, matrix: Any, place: Any) -> Any:
+    """Start to load the cache line at a (row, column) of a matrix of bytes."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
+        _call(
+            builder,
+            "llvm.prefetch.p0",
+            ir.VoidType(),
+            _pointer(context, builder, matrix, *arguments),
+            INT(0),
+            INT(3),
+            INT(1),
+        )
+
+    return types.void(matrix, place), generate
 
 
 def _binary(name: str) -> Any:

@@ -17,7 +17,7 @@ from hf_syncmt.inference.cpu.layers import (
     KernelResidual,
     KernelSelfAttention,
     KernelSourceAttention,
-    Reading,
+    Readable,
 )
 from hf_syncmt.inference.cpu.linear import KernelLinear, KernelNorm
 from hf_syncmt.model.configuration import SyncMTConfig
@@ -81,10 +81,10 @@ class KernelEncoder(KernelStack):
     def forward(self, embeddings: Tensor, packing: Packing) -> ndarray:
         self.check_length(packing.real.shape[1])
         slots, (sentence, times, language) = token_slots(packing)
-        reading = Reading(KeyLists(slots[sentence, language, None], self.position_bias, times, times))
+        readable = Readable(KeyLists(slots[sentence, language, None], self.position_bias, times, times))
         hidden = self.begin(embeddings.numpy(), times)
         for self_attn, ffn in self.layers:
-            hidden = ffn(self_attn(hidden, reading))
+            hidden = ffn(self_attn(hidden, readable))
         return self.end(hidden)
 
 
@@ -111,7 +111,7 @@ class KernelDecoder(KernelStack):
     def run(
         self,
         hidden: ndarray,
-        reading: Reading,
+        readable: Readable,
         keeps: Sequence[Keep | None],
         source: Sequences,
         sentence: ndarray,
@@ -122,7 +122,7 @@ class KernelDecoder(KernelStack):
         for (self_attn, source_attn, ffn), keep, cache in zip(
             self.layers, keeps, source.caches, strict=False
         ):
-            hidden = ffn(source_attn(self_attn(hidden, reading, keep), cache, lists))
+            hidden = ffn(source_attn(self_attn(hidden, readable, keep), cache, lists))
         return hidden
 
     def states(self, hidden: ndarray) -> Tensor:
@@ -135,9 +135,9 @@ class KernelDecoder(KernelStack):
         self.check_length(packing.real.shape[1])
         slots, (sentence, times, language) = token_slots(packing)
         past = np.where(np.arange(slots.shape[2]) <= times[:, None], slots[sentence, language], -1)
-        reading = Reading(KeyLists(past[:, None], self.position_bias, times, times))
+        readable = Readable(KeyLists(past[:, None], self.position_bias, times, times))
         return self.run(
-            self.begin(embeddings.numpy(), times), reading, keeps, source, sentence, language
+            self.begin(embeddings.numpy(), times), readable, keeps, source, sentence, language
         ), slots
 
     def read_given(self, embeddings: Tensor, packing: Packing, source: Sequences) -> Sequences:

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from hf_syncmt.inference.cpu.beams import insert
 from hf_syncmt.inference.cpu.compiling import kernel, thread_count
 from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
-from hf_syncmt.inference.cpu.simd import dot, exp, maximum
+from hf_syncmt.inference.cpu.simd import CACHE_LINE, dot, exp, maximum, prefetch
 from hf_syncmt.model.candidates import Selection
 
 SHORTLIST = 256  # The tokens that are scored exactly, of those that a low rank favours.
@@ -101,77 +102,37 @@ class ScreenedOutput:
         )
         shortlist = 2 * selection.best + (0 if self.low_rank is None else SHORTLIST)
         size = max(32, SCREENED_BYTES // (4 * rough.width))
+        threads = thread_count(16 * len(scaled) * rough.width)
+        scratch = np.empty((threads, rough.width + 1), np.int64), np.empty((threads, GROUPS), np.float32)
+        exact = self.table.rows, self.table.scales, self.bias
         for start in range(0, len(scaled), size):
             rows = slice(start, start + size)
+            wanted = shortlist, proposed[rows], banned[rows], selection.renormalize
             _choose(
+                threads,
                 rough.padded(reduced[rows]),
                 scaled[rows],
-                self.table.rows,
-                self.table.scales,
-                self.bias,
-                shortlist,
-                proposed[rows],
-                banned[rows],
-                selection.renormalize,
+                *exact,
+                *wanted,
+                *scratch,
                 tokens[rows],
                 log_probs[rows],
-                thread_count(16 * len(scaled) * rough.width),
             )
         return torch.from_numpy(tokens), torch.from_numpy(log_probs)
 
 
 @kernel(parallel=True)
-def _choose(
-    rough: ndarray,
-    states: ndarray,
-    table: ndarray,
-    scales: ndarray,
-    bias: ndarray,
-    shortlist: int,
-    proposed: ndarray,
-    banned: ndarray,
-    renormalize: bool,
-    tokens: ndarray,
-    log_probs: ndarray,
-    threads: int,
-) -> None:
+def _choose(threads: int, *arguments: Any) -> None:
     if threads == 1:
-        _choose_share(
-            rough,
-            states,
-            table,
-            scales,
-            bias,
-            shortlist,
-            proposed,
-            banned,
-            renormalize,
-            tokens,
-            log_probs,
-            threads - 1,
-            threads,
-        )
-        return
+        return _choose_share(threads - 1, threads, *arguments)
     for thread in prange(threads):
-        _choose_share(
-            rough,
-            states,
-            table,
-            scales,
-            bias,
-            shortlist,
-            proposed,
-            banned,
-            renormalize,
-            tokens,
-            log_probs,
-            np.int64(thread),
-            threads,
-        )
+        _choose_share(np.int64(thread), threads, *arguments)
 
 
 @kernel(inner=True)
 def _choose_share(
+    thread: int,
+    threads: int,
     rough: ndarray,
     states: ndarray,
     table: ndarray,
@@ -181,43 +142,42 @@ def _choose_share(
     proposed: ndarray,
     banned: ndarray,
     renormalize: bool,
+    all_listed: ndarray,
+    all_maxima: ndarray,
     tokens: ndarray,
     log_probs: ndarray,
-    thread: int,
-    threads: int,
 ) -> None:
-    listed, maxima = np.empty(len(table) + 1, np.int64), np.empty(GROUPS, np.float32)
-    best = tokens.shape[1] - proposed.shape[1]
+    """Overwrites `rough`. The normaliser takes the rough logits of the tokens that are not on the shortlist."""
+    listed, best = all_listed[thread], tokens.shape[1] - proposed.shape[1]
     for row in range(len(states) * thread // threads, len(states) * (thread + 1) // threads):
-        logits = rough[row, : len(table)]
-        lost = np.float32(-np.inf)  # The banned tokens' part of the normaliser.
+        logits, lost = rough[row, : len(table)], np.float32(-np.inf)
         for token in banned[row]:
             if token >= 0 and logits[token] > -np.inf:
-                lost = (
-                    lost
-                    if renormalize
-                    else np.logaddexp(lost, _logit(states, row, table, scales, bias, token))
-                )
+                if not renormalize:
+                    lost = np.logaddexp(lost, _logit(states, row, table, scales, bias, token))
                 logits[token] = -np.inf
-        count = _shortlist(logits, shortlist, maxima, listed)
-        for n in range(count):
-            logits[listed[n]] = _logit(states, row, table, scales, bias, listed[n])
-        normaliser = np.logaddexp(lost, _log_sum_exp(logits))
 
         for n in range(tokens.shape[1]):
             tokens[row, n], log_probs[row, n] = -1, -np.inf
+        count, threshold = _shortlist(logits, shortlist, all_maxima[thread], listed)
         for n in range(count):
-            if logits[listed[n]] - normaliser > log_probs[row, best - 1]:
-                insert(tokens[row, :best], log_probs[row, :best], listed[n], logits[listed[n]] - normaliser)
-        for n in range(best):
+            for column in range(0, table.shape[1], CACHE_LINE):
+                prefetch(table, (listed[min(n + 4, count - 1)], column))
+            logits[listed[n]] = logit = _logit(states, row, table, scales, bias, listed[n])
+            if logit > log_probs[row, best - 1]:
+                insert(tokens[row, :best], log_probs[row, :best], listed[n], logit)
+        normaliser = np.logaddexp(lost, _log_sum_exp(logits, max(threshold, log_probs[row, 0])))
+
+        for n in range(best):  # From here on, minus infinity also marks the tokens that are already chosen.
             if tokens[row, n] >= 0:
                 logits[tokens[row, n]] = -np.inf
         for n in range(proposed.shape[1]):
             token = proposed[row, n]
             if token >= 0 and logits[token] > -np.inf:
-                tokens[row, best + n] = token
-                log_probs[row, best + n] = _logit(states, row, table, scales, bias, token) - normaliser
-                logits[token] = -np.inf
+                tokens[row, best + n], logits[token] = token, -np.inf
+                log_probs[row, best + n] = _logit(states, row, table, scales, bias, token)
+        for n in range(tokens.shape[1]):
+            log_probs[row, n] -= normaliser
 
 
 @kernel(inner=True)
@@ -228,8 +188,8 @@ def _logit(
 
 
 @kernel(inner=True)
-def _shortlist(logits: ndarray, size: int, maxima: ndarray, listed: ndarray) -> int:
-    """List the `size` highest logits or a few more, and return how many. No step sorts or branches on them.
+def _shortlist(logits: ndarray, size: int, maxima: ndarray, listed: ndarray) -> tuple[int, np.float32]:
+    """List the `size` highest logits or a few more, without sorting. Returns how many, and their threshold.
 
     Tokens fall into groups by their remainder. If `size` groups reach a threshold, so do that many tokens.
     """
@@ -245,9 +205,9 @@ def _shortlist(logits: ndarray, size: int, maxima: ndarray, listed: ndarray) -> 
         high = maximum(high, maxima[group])
     low = high - np.float32(64)
     for _ in range(12):
-        middle, reached = (low + high) * np.float32(0.5), 0
+        middle, reached = (low + high) * np.float32(0.5), np.float32(0)
         for group in range(groups):
-            reached += maxima[group] >= middle
+            reached += np.float32(maxima[group] >= middle)
         low, high = (middle, high) if reached >= size else (low, middle)
     count = 0
     for group in range(groups):
@@ -255,14 +215,12 @@ def _shortlist(logits: ndarray, size: int, maxima: ndarray, listed: ndarray) -> 
             for token in range(group, len(logits), groups):
                 listed[count] = token
                 count += logits[token] >= low
-    return count
+    return count, low
 
 
 @kernel(inner=True)
-def _log_sum_exp(logits: ndarray) -> np.float32:
-    highest, total = np.float32(-1e30), np.float32(0)
-    for n in range(len(logits)):
-        highest = maximum(highest, logits[n])
+def _log_sum_exp(logits: ndarray, highest: float) -> np.float32:
+    total = np.float32(0)
     for n in range(len(logits)):
         total += exp(logits[n] - highest)
     return highest + np.float32(math.log(total))
