@@ -20,7 +20,7 @@ def text_of(token: str) -> str:
 
 class AppleStrings(KeyedDocument):
     name = "strings"
-    dialect = Dialect(COMMENT, "/* {} */")
+    dialect = Dialect(COMMENT, "/* {} */", owns_comments=True)
 
     def parse(self) -> None:
         entries, position = [], 0

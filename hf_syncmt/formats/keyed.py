@@ -70,13 +70,14 @@ class KeyedDocument(Document):
 
     @cached_property
     def nodes(self) -> dict[str, Node]:
-        """Every value of the file that is not a group, by its key."""
+        """Every value and group of the file, by its key."""
         nodes: dict[str, Node] = {}
         keys = Keys()
 
         def visit(group: Node, path: str) -> None:
             for child in group.distinct_children():
                 if child.children:
+                    nodes.setdefault(f"{path}{child.name}", child)
                     visit(child, f"{path}{child.name}.")
                 else:
                     child.key = keys.unique(f"{path}{child.name}")
@@ -127,7 +128,7 @@ class KeyedDocument(Document):
         return category_form(member.forms, self.source_language, language, member.category, ordinal)
 
     def has_own_value(self, member: Member) -> bool:
-        """Whether the target has something else there: a number, a reference, or one text for a plural."""
+        """Whether the target has something else there: a number, a group, or one text for a plural."""
         node = self.nodes.get(member.key)
         if node is None and member.name == member.category:
             whole = self.nodes.get(member.key.rpartition(".")[0])
@@ -160,8 +161,9 @@ class KeyedDocument(Document):
             self.style,
             self.encode,
             self.copies,
+            self.root,
         )
-        text = editor.edited(self.root, source.root)
+        text = editor.edited(source.root)
         if edits or text != self.text:
             text = self.finish(text, language)
             written = self.reparsed(text).nodes

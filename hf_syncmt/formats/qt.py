@@ -156,7 +156,10 @@ def is_gone(message: Element) -> bool:
 
 
 def context_of(message: Element) -> str:
-    return "|".join(filter(None, [message.getparent().findtext("name"), message.findtext("comment")]))
+    # `findtext` would look through all of the context's messages for a second name.
+    first = next(each for each in message.getparent() if each.tag in ("name", "message"))
+    name = first.text if first.tag == "name" else ""
+    return "|".join(filter(None, [name, message.findtext("comment")]))
 
 
 def source_in(message: Element, name: str = "source") -> str:

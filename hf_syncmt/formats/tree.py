@@ -8,7 +8,7 @@ from hf_syncmt.formats.base import NOTE, Edits, notes_of
 from hf_syncmt.formats.files import Style
 
 DEEPEST = 100
-EMPTY = ("", "null", "~")  # Values that only keep a place for a translation.
+EMPTY = ("", '""', "''", "null", "~")  # Values that only keep a place for a translation.
 
 
 @dataclass(slots=True, eq=False)
@@ -66,11 +66,19 @@ class Item:
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a format writes comments, and whether a group's indentation may follow the target's."""
+    """How a format is laid out.
+
+    Attributes:
+        comment_pattern: Matches a comment.
+        comment: How to write one, if warnings may be added as comments.
+        free_indentation: Whether a new group may be indented as the target's are, and not as its model.
+        owns_comments: Whether the comment above an entry is a part of it, and so is removed with it.
+    """
 
     comment_pattern: str
     comment: str = ""
     free_indentation: bool = True
+    owns_comments: bool = False
 
 
 @dataclass
@@ -132,6 +140,7 @@ class TreeEditor:
         present: The keys that the target has.
         encode: Spells a value, given the text and the node that it replaces or is modelled on.
         copies: Whether to add a source's value that is not text, given whether its group is new.
+        root: The target's. It is None for a new file.
     """
 
     source: str
@@ -143,10 +152,12 @@ class TreeEditor:
     style: Style
     encode: Callable[[str, str, Node], str]
     copies: Callable[[Node, bool], bool]
+    root: Node | None
     step: str | None = None
 
-    def edited(self, root: Node | None, model: Node) -> str:
-        """The whole text. `root` is None for a new file."""
+    def edited(self, model: Node) -> str:
+        """The whole text, given the source's root."""
+        root = self.root
         if root and self.dialect.free_indentation:
             self.step = layout_of(self.target, root, self.dialect).indent
         text, frame = (self.target, root) if root else (self.source, model)
@@ -180,6 +191,7 @@ class TreeEditor:
         models = dict(zip((model and model.children) or (), theirs.items, strict=True))
         leads = {child: item.lead for child, item in zip(children, own.items, strict=True)}
         twins = {child.name: child for child in children}
+        replaced: set[Node] = set()
 
         def additions(forced: bool) -> dict[Node | None, list[Item]]:
             added: dict[Node | None, list[Item]] = {}
@@ -187,23 +199,33 @@ class TreeEditor:
             for member in members.values():
                 twin = twins.get(member.name)
                 anchor = twin or anchor
-                if (twin is None and member.key not in self.present) or (twin and self.is_empty(twin)):
+                if (twin is None and member.key not in self.present) or (
+                    twin and (not kept[twin] or self.is_empty(twin))
+                ):
                     text = self.created(member, own_indent, their_indent, forced, is_new=not children)
                     if text is not None:
                         item = self.laid_out(member, models[member.node], text, own_indent, their_indent)
                         added.setdefault(anchor, []).append(item)
                         if twin:
-                            item.lead, kept[twin] = self.noted(leads[twin], member.key), None
+                            item.lead = self.noted(leads[twin], member.key)
+                            replaced.add(twin)
+                        elif "\n" not in item.lead and own.indent is not None:
+                            item.lead = self.noted(self.style.newline + own_indent, member.key)
             return added
 
         added = additions(forced)
         if added and not forced and isinstance(next(iter(members)), int):
             added = additions(True)
-        items = added.get(None, [])
-        for child in children:
-            items += filter(None, [kept[child], *added.get(child, [])])
+        items, left = added.get(None, []), ""  # The comments that removed entries leave behind.
+        for child, old in zip(children, own.items, strict=True):
+            if child not in replaced and not kept[child] and not self.dialect.owns_comments:
+                left += self.noted(old.lead, child.key).rstrip() + old.after
+            for item in filter(None, [child not in replaced and kept[child], *added.get(child, [])]):
+                item.lead, left = left.rstrip() + item.lead, ""
+                items.append(item)
+        own.closing = left.rstrip() + own.closing
         if not items:
-            return None
+            return own.opening + own.closing if left.strip() and group is self.root else None
         if not children:
             closing = own.closing if "\n" in own.closing else self.moved(theirs.closing, was, indent)
             own = replace(theirs, opening=own.opening or theirs.opening, closing=closing)
