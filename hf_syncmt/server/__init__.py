@@ -1,0 +1,1 @@
+"""`syncmt serve`: LibreTranslate's API, and one endpoint for many languages, on the `Translator`."""
