@@ -15,7 +15,7 @@ OPAQUE = (
     r"(?:</(?P=name)\s*>|\Z)"
 )
 _SPACE_IN_PROSE = regex.compile(
-    rf"{OPAQUE}|<[^<>]*+>(?:[ \t\r\n]++(?=<|\Z))?|\A[ \t\r\n]++|(?P<space>[ \t\r\n]++)(?!\Z)"
+    rf"{OPAQUE}|<[^<>]*+>(?:[ \t\r\n]++(?=<|\Z))?|\A[ \t\r\n]++|[ \t\r\n]++\Z|(?P<space>[ \t\r\n]++)"
 )
 
 

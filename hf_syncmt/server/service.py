@@ -20,7 +20,7 @@ from hf_syncmt.server.schemas import (
     TranslateManyBody,
     WarningAnswer,
 )
-from hf_syncmt.server.worker import Results, Worker
+from hf_syncmt.server.worker import Results, Worker, call_size
 from hf_syncmt.text.glossary import Glossary
 from hf_syncmt.text.syntax import NO_SYNTAX, Syntax
 from hf_syncmt.translation.request import Request, Result
@@ -79,6 +79,7 @@ class Service:
     ) -> Results:
         source, spell = self.codes.source(body.source), self.codes.spelling
         codes = tuple(dict.fromkeys(map(spell, targets)))
+        size = call_size(body.texts, len(codes), given)
         given = [{spell(language): text for language, text in row.items()} for row in given]
         for code in set(codes) - {source}:  # Refused now, it costs the other callers' batch nothing.
             if not any(spelling_of(code, row) for row in given):
@@ -96,7 +97,8 @@ class Service:
                     text, source, codes, row, glossary, context=context, syntax=syntax, memory=self.memory
                 )
             )
-        return [{t: results[spell(t)] for t in targets} for results in await self.worker.translate(requests)]
+        found = await self.worker.translate(requests, size)
+        return [{target: results[spell(target)] for target in targets} for results in found]
 
 
 def _text_answer(results: dict[str, Result]) -> TextAnswer:

@@ -23,6 +23,15 @@ BATCH_SIZE = 20_000
 Results = list[dict[str, Result]]
 
 
+def call_size(texts: list[str], targets: int, given: list[dict[str, str]]) -> int:
+    """The size of a call. Raises `HTTPException` if it is too large."""
+    size = sum(map(len, texts)) * targets + sum(len(text) for row in given for text in row.values())
+    if size > MAX_CALL_SIZE:
+        limit = f"at most {MAX_CALL_SIZE:,} characters, counted once for each target language"
+        raise HTTPException(413, f"A request may have {limit}. This one has {size:,}.")
+    return size
+
+
 class Call(NamedTuple):
     """What one HTTP request asks for."""
 
@@ -40,12 +49,8 @@ class Worker:
         self._thread = ThreadPoolExecutor(1, "syncmt-worker")
         self._draining: asyncio.Task[None] | None = None
 
-    async def translate(self, requests: list[Request]) -> Results:
+    async def translate(self, requests: list[Request], size: int) -> Results:
         """`Translator.translate`, in turn. Raises `HTTPException` at once if there is no room."""
-        size = sum(len(r.text) * len(r.targets) + sum(map(len, r.given.values())) for r in requests)
-        if size > MAX_CALL_SIZE:
-            limit = f"at most {MAX_CALL_SIZE:,} characters, counted once for each target language"
-            raise HTTPException(413, f"A request may have {limit}. This one has {size:,}.")
         if len(self.waiting) >= MAX_QUEUE_CALLS or size + sum(c.size for c in self.waiting) > MAX_QUEUE_SIZE:
             raise HTTPException(
                 429, "Too many requests are waiting. Try again shortly.", {"Retry-After": "1"}
