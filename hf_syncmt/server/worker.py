@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 import traceback
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 MAX_CALL_SIZE, MAX_QUEUE_SIZE, MAX_QUEUE_CALLS = 100_000, 1_000_000, 256
 # Calls join a batch up to this size. A larger one gains no speed, and keeps its first callers waiting.
 BATCH_SIZE = 20_000
+# After a batch, the next waits for those callers to ask again: this share of its time, and at most so long.
+PATIENCE_SHARE, PATIENCE_SECONDS = 0.25, 0.02
 
 Results = list[dict[str, Result]]
 
@@ -48,6 +51,7 @@ class Worker:
         self.waiting: deque[Call] = deque()
         self._thread = ThreadPoolExecutor(1, "syncmt-worker")
         self._draining: asyncio.Task[None] | None = None
+        self._callers, self._deadline = 0, 0.0  # How many were active at the last batch's end, and the wait.
 
     async def translate(self, requests: list[Request], size: int) -> Results:
         """`Translator.translate`, in turn. Raises `HTTPException` at once if there is no room."""
@@ -66,11 +70,18 @@ class Worker:
 
     async def _drain(self) -> None:
         while self.waiting:
+            # Otherwise busy clients fall into two groups that take turns, and batches are half as full.
+            while len(self.waiting) < self._callers and time.monotonic() < self._deadline:
+                await asyncio.sleep(0.001)
+            start = time.monotonic()
             batch = [self.waiting.popleft()]
             size = batch[0].size
             while self.waiting and (size := size + self.waiting[0].size) <= BATCH_SIZE:
                 batch.append(self.waiting.popleft())
             outcomes = await asyncio.get_running_loop().run_in_executor(self._thread, self._run, batch)
+            end = time.monotonic()
+            self._callers = len(batch) + len(self.waiting)
+            self._deadline = end + min(PATIENCE_SECONDS, PATIENCE_SHARE * (end - start))
             for call, outcome in zip(batch, outcomes, strict=True):
                 call.outcome.set_result(outcome)
 
