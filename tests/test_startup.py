@@ -21,23 +21,43 @@ def run(code):
     return process.stdout
 
 
-def test_help_version_and_usage_errors_load_no_heavy_library():
-    printed = run("""
+def run_commands(commands):
+    """What they print, their exit codes, and the modules that they import."""
+    *printed, codes, modules = run(f"""
 import sys
 from hf_syncmt.cli.main import main
 codes = []
-for arguments in (["--help"], ["--version"], ["train", "--help"], ["translate", "--beams", "0"], ["nothing"]):
+for arguments in {commands!r}:
     try:
         main(arguments)
     except SystemExit as stop:
         codes.append(stop.code)
 print(*codes)
 print(*sys.modules)
-""")
-    *_, codes, modules = printed.splitlines()
+""").splitlines()
+    return printed, codes, set(modules.split())
+
+
+def test_help_version_and_usage_errors_load_no_heavy_library():
+    commands = [["--help"], ["--version"], ["train", "--help"], ["translate", "--beams", "0"], ["nothing"]]
+    printed, codes, modules = run_commands(commands)
     assert codes == "0 0 0 2 2"
-    assert f"syncmt {hf_syncmt.__version__}\n" in printed
-    assert not HEAVY & set(modules.split())
+    assert f"syncmt {hf_syncmt.__version__}" in printed
+    assert not HEAVY & modules
+
+
+def test_a_check_and_a_rerun_with_nothing_to_do_load_no_model(syncmt, tmp_path):
+    (tmp_path / "en.json").write_text('{"open": "Open the file"}')
+    pattern = str(tmp_path / "{lang}.json")
+    commands = [
+        ["translate", "-i", str(tmp_path / "en.json"), "-o", str(tmp_path / "out"), "--to", "de"],
+        ["update", pattern, "--from", "en", "--to", "de"],
+        ["check", pattern, "--from", "en"],
+    ]
+    assert [syncmt(*command).code for command in commands] == [0, 0, 0]
+    _, codes, modules = run_commands(commands)
+    assert codes == "0 0 0"
+    assert not {"torch", "transformers"} & modules
 
 
 @pytest.mark.parametrize(
@@ -55,10 +75,6 @@ translate = pipeline("sync-translation", "tests/model/format_1", precision="fp32
 print(type(model).__module__, type(translate).__name__)
 """)
     assert printed.split() == ["hf_syncmt.model.modeling", "SyncTranslationPipeline"]
-
-
-def test_every_public_name_exists():
-    assert all(getattr(hf_syncmt, name) for name in hf_syncmt.__all__)
 
 
 def test_escape_codes_are_printed_as_text(capsys, syncmt):

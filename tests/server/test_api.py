@@ -4,9 +4,9 @@ import re
 from urllib.error import HTTPError
 
 import pytest
-from hf_syncmt.memory import Memory
 from libretranslatepy import LibreTranslateAPI
 
+from hf_syncmt.memory import Memory
 from hf_syncmt.server.bodies import MAX_BODY_BYTES
 
 OPEN = {"q": "Open", "source": "en", "target": "de"}
