@@ -15,9 +15,6 @@ from transformers.utils import to_py_obj
 
 from .errors import SyncMTError
 
-# Stand-ins for placeholders. Unicode keeps these code points for a program's internal use, and a vocabulary
-# that we train has a token for each.
-MASKS = tuple(chr(0xFDD0 + n) for n in range(16))
 TARGET_FILE = "target_tokenizer.json"
 
 

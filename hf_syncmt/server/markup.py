@@ -22,10 +22,11 @@ _SPACE_IN_PROSE = regex.compile(
 def prepare(text: str, kind: str | None, syntax: Syntax) -> tuple[str, Syntax]:
     """The text to translate, and the server's `syntax` with what its format adds.
 
-    In HTML a line break is only a space, so it must not end a sentence as it does in plain text.
+    In HTML a line break is only a space, so it must not end a sentence as it does in plain text. Nor
+    does HTML have accelerators.
     """
     protect = (*syntax.protect, *[WEBLATE_TOKEN] * ("[X" in text))
     if kind != "html":
         return text, syntax._replace(protect=protect)
     text = _SPACE_IN_PROSE.sub(lambda found: " " if found["space"] else found[0], text)
-    return text, syntax._replace(protect=(*protect, OPAQUE), hints=frozenset({"html", "accelerator:"}))
+    return text, syntax._replace(protect=(*protect, OPAQUE), hints=frozenset({"accelerator:"}))

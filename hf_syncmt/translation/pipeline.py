@@ -11,6 +11,7 @@ from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.pipeline import SentencePipeline, as_output
+from hf_syncmt.text.syntax import read_syntax
 from hf_syncmt.translation.arguments import (
     is_stream,
     open_glossary,
@@ -24,7 +25,7 @@ from hf_syncmt.translation.scoring import score_translations
 from hf_syncmt.translation.translator import Translator
 
 # The arguments that go into requests. All others are search options.
-REQUEST_ARGUMENTS = {"src_lang", "tgt_lang", "given", "glossary", "memory", "context"}
+REQUEST_ARGUMENTS = {"src_lang", "tgt_lang", "given", "glossary", "memory", "context", "protect", "keep"}
 # A stream is read in windows that double in size: the first answer comes soon, and later batches are full.
 FIRST_WINDOW, LARGEST_WINDOW = 8, 1024
 
@@ -103,6 +104,8 @@ class SyncTranslationPipeline(SentencePipeline):
         glossary: Any = None,
         memory: Memory | None = None,
         context: Any = None,
+        protect: Any = None,
+        keep: Any = None,
     ) -> Iterator[Request]:
         """Checks at once all that is the same for every text."""
         translator, config = self.translator, self.model.config
@@ -114,9 +117,10 @@ class SyncTranslationPipeline(SentencePipeline):
             matching_languages(code, tuple(config.codes)) == (source,) for code in targets
         ):
             raise SyncMTError(f"The text is taken to be in {source} already; name its source language.")
-        terms = open_glossary(glossary, src_lang or source)
+        terms, syntax = open_glossary(glossary, src_lang or source), read_syntax(protect, keep)
         plain = (
-            Request(text, src_lang, targets, glossary=terms, memory=memory) for text in read_texts(inputs)
+            Request(text, src_lang, targets, glossary=terms, syntax=syntax, memory=memory)
+            for text in read_texts(inputs)
         )
         requests = with_contexts(plain, context)
         if given is not None and not (isinstance(given, dict) and not given):

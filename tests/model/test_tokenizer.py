@@ -11,7 +11,7 @@ from transformers import AutoTokenizer
 
 from hf_syncmt import SyncMTError, SyncMTTokenizer
 from hf_syncmt.corpus.vocabulary import train_tokenizer
-from hf_syncmt.model.tokenization import MASKS
+from hf_syncmt.text.masking import MASKS
 from tests.tiny import tiny_tokenizer
 
 LOOKALIKES = ["</s>", "<pad>", "<2de>", "<unk>", "<0x41>", "▁", " ", "  ", "\n", "\r\n", "\0", " .", " n't"]

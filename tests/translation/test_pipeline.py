@@ -225,6 +225,11 @@ def test_a_memory_can_be_a_default_and_each_text_has_its_context(translate):
     assert own("Open", memory=None) == translate("Open", tgt_lang="de", **SHORT)
 
 
+def test_patterns_and_names_can_be_protected(translate):
+    [result] = translate("§aOpen Acme Cloud now", tgt_lang="de", protect="§.", keep=["Acme Cloud"], **SHORT)
+    assert [result["translation_text"].count(kept) for kept in ("§a", "Acme Cloud")] == [1, 1]
+
+
 def test_a_score_is_the_mean_log_probability_of_the_masked_sentences(translate):
     def summed(source, target, code):
         batch = translate.tokenizer([source], text_target=[target], return_tensors="pt")
@@ -305,7 +310,7 @@ def test_the_bare_pipeline_warns_of_a_changed_placeholder(translate, monkeypatch
         ("Open", {"src_lang": "de"}, "choose from en"),
         (["a", "b"], {"given": {"de": "x"}}, "has fewer"),
         ("Open", {"given": {"de": 1}}, "in de is int"),
-        ("Open", {"glossary": "absent.csv"}, "no such glossary"),
+        ("Open", {"glossary": "absent.csv"}, "absent.csv does not exist"),
         ("Open", {"max_new_tokens": 0}, "positive"),
         ("Open", {"beams": 2}, "option beams"),
     ],
