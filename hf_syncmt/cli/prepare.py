@@ -11,7 +11,7 @@ from hf_syncmt.cli.console import out
 from hf_syncmt.corpus import MAX_LENGTH
 
 if TYPE_CHECKING:
-    from hf_syncmt.corpus.store import Manifest
+    from hf_syncmt.corpus.store import CorpusManifest
 
 
 def prepare(
@@ -64,7 +64,7 @@ def prepare(
     out.print(f"{manifest.report}\nWrote {output}", soft_wrap=True)
 
 
-def language_table(manifest: "Manifest") -> Table:
+def language_table(manifest: "CorpusManifest") -> Table:
     table = Table("language", box=None, pad_edge=False)
     for split in manifest.splits:
         table.add_column(split, justify="right")

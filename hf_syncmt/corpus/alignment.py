@@ -16,7 +16,7 @@ from hf_syncmt.corpus.cleaning import choose_languages, clean, same_languages
 from hf_syncmt.corpus.inputs import Input
 from hf_syncmt.corpus.joining import POSITION, USABLE, join_partition
 from hf_syncmt.corpus.keys import filled, hashes, language_keys, row_keys
-from hf_syncmt.corpus.readers.rows import CONTEXT, Reading
+from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext
 from hf_syncmt.corpus.report import SPLITS, Report, SplitReport
 from hf_syncmt.corpus.spill import Partitions, Spill, blocks, partition_count
 from hf_syncmt.corpus.store import Draft
@@ -74,7 +74,7 @@ def stage(
         counts = report.split(split)
         read_before = counts.read
         for table in item.read(
-            Reading(options.columns, counts, report.ignored, options.source, options.encoding)
+            ReadContext(options.columns, counts, report.ignored, options.source, options.encoding)
         ):
             staged[split].append(table)
             counts.read += len(table)

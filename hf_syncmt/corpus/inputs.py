@@ -15,14 +15,14 @@ import pyarrow as pa
 
 from hf_syncmt.corpus.naming import line_file_language, split_in, split_named
 from hf_syncmt.corpus.readers import documents, hub, records, text, trees
-from hf_syncmt.corpus.readers.rows import Reading
+from hf_syncmt.corpus.readers.rows import ReadContext
 from hf_syncmt.corpus.store import is_prepared, read_manifest, split_files
 from hf_syncmt.formats.files import format_of, plain_name
 from hf_syncmt.formats.registry import begins_as
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record
 
-Reader = Callable[[Path, Reading], Iterator[pa.Table]]
+Reader = Callable[[Path, ReadContext], Iterator[pa.Table]]
 LOCALISATION_READERS: dict[str, Reader] = {
     ".tmx": documents.read_tmx,
     **dict.fromkeys(
@@ -46,7 +46,7 @@ class Input:
     """One table of aligned text. `identity` is whatever besides the files' bytes decides its rows."""
 
     split: str | None
-    read: Callable[[Reading], Iterator[pa.Table]]
+    read: Callable[[ReadContext], Iterator[pa.Table]]
     files: list[Path]
     identity: str
 

@@ -21,7 +21,7 @@ USABLE = "#usable"  # False for an untranslated occurrence of a source, which on
 
 
 @dataclass(slots=True)
-class Row:
+class Occurrence:
     languages: tuple[str, ...]  # Those that its file speaks of, even if it left them blank.
     context: str
     texts: dict[str, str]  # Empty if it only holds a place.
@@ -75,7 +75,7 @@ def contested_sources(table: pa.Table, targets: Sequence[str], source_of_row: np
 
 def rows_by_source(
     table: pa.Table, targets: Sequence[str], indices: np.ndarray, sources: np.ndarray
-) -> Iterator[list[Row]]:
+) -> Iterator[list[Occurrence]]:
     """The rows at `indices`, which are sorted by source, as one list for each source."""
     table = table.take(indices)
     cells: list[dict[str, str]] = [{} for _ in indices]
@@ -90,24 +90,24 @@ def rows_by_source(
         indices.tolist(), cells, contexts, table[USABLE].to_numpy().tolist(), ends, strict=True
     ):
         kept = {language: text for language, text in texts.items() if usable and text.strip()}
-        rows.append(Row(tuple(texts), context or "", kept, [index]))
+        rows.append(Occurrence(tuple(texts), context or "", kept, [index]))
         if end:
             yield rows
             rows = []
 
 
-def pair_rows(rows: list[Row], deduplicate: bool) -> list[Row]:
+def pair_rows(rows: list[Occurrence], deduplicate: bool) -> list[Occurrence]:
     """Join the occurrences of one source.
 
     A series is its occurrences in one context and one set of languages. Series of equal length are joined
     first to first, second to second: [Öffnen, Offen] and [Ouvrir, Ouvert]. Nothing says which of the two a
     lone [Ouvert] goes with, so it stays apart.
     """
-    series: dict[tuple[str, tuple[str, ...]], list[Row]] = defaultdict(list)
+    series: dict[tuple[str, tuple[str, ...]], list[Occurrence]] = defaultdict(list)
     for row in rows:
         series[row.context, row.languages].append(row)
     uneven = len(set(map(len, series.values()))) > 1
-    joined: dict[tuple[str, int], list[list[Row]]] = defaultdict(list)
+    joined: dict[tuple[str, int], list[list[Occurrence]]] = defaultdict(list)
     for (context, _), occurrences in series.items():
         if deduplicate and uneven:
             distinct = without_duplicates([row for row in occurrences if row.texts])
@@ -123,7 +123,7 @@ def pair_rows(rows: list[Row], deduplicate: bool) -> list[Row]:
     return [row for alike in joined.values() for occurrences in alike for row in occurrences if row.texts]
 
 
-def series_agree(first: list[Row], second: list[Row]) -> bool:
+def series_agree(first: list[Occurrence], second: list[Occurrence]) -> bool:
     return all(
         row.texts.get(language, text) == text
         for row, other in zip(first, second, strict=True)
@@ -131,9 +131,9 @@ def series_agree(first: list[Row], second: list[Row]) -> bool:
     )
 
 
-def without_duplicates(rows: list[Row]) -> list[Row]:
+def without_duplicates(rows: list[Occurrence]) -> list[Occurrence]:
     """The rows that no other row repeats in full."""
-    kept: list[Row] = []
+    kept: list[Occurrence] = []
     holders: dict[tuple[str, str], set[int]] = defaultdict(set)
     for row in sorted(rows, key=lambda row: -len(row.texts)):
         holding = sorted((holders[cell] for cell in row.texts.items()), key=len)

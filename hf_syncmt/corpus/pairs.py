@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hf_syncmt.cache import scratch_folder
 from hf_syncmt.corpus.digests import code_digest, inputs_digest
 from hf_syncmt.corpus.inputs import find_inputs
-from hf_syncmt.corpus.readers.rows import CONTEXT, Reading
+from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext
 from hf_syncmt.formats.header import source_among
 
 
@@ -29,7 +29,7 @@ def reviewed_pairs(data: Sequence[str | Path], source: str, encoding: str | None
         source: The language to translate from.
         encoding: For files that are not Unicode and declare nothing.
     """
-    reading = Reading(source=source, encoding=encoding, keeps_keys=True)
+    reading = ReadContext(source=source, encoding=encoding, keeps_keys=True)
     with scratch_folder("corpora") as scratch:
         for item in find_inputs(data, (), scratch, source)[0]:
             for table in item.read(reading):

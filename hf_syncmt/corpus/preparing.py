@@ -19,7 +19,7 @@ from hf_syncmt.corpus.holdout import hold_out
 from hf_syncmt.corpus.inputs import Input, find_inputs
 from hf_syncmt.corpus.readers.records import parquet_batches
 from hf_syncmt.corpus.report import SPLITS, Report
-from hf_syncmt.corpus.store import MANIFEST, Draft, Manifest, is_prepared, read_manifest, write_corpus
+from hf_syncmt.corpus.store import MANIFEST, CorpusManifest, Draft, is_prepared, read_manifest, write_corpus
 from hf_syncmt.model.errors import SyncMTError
 
 
@@ -28,14 +28,14 @@ class Plan:
     inputs: list[Input]
     ignored: list[str]
     options: Options
-    prepared: Manifest | None  # If the data is one prepared corpus and nothing else.
+    prepared: CorpusManifest | None  # If the data is one prepared corpus and nothing else.
 
     def digest(self) -> str:
         # An option that is not set stays out, so that a corpus of an earlier release keeps its digest.
         options = {name: value for name, value in asdict(self.options).items() if value or name != "encoding"}
         return inputs_digest(self.inputs, options)
 
-    def write(self, folder: Path, suffix: str, origin: str, scratch: Path) -> Manifest:
+    def write(self, folder: Path, suffix: str, origin: str, scratch: Path) -> CorpusManifest:
         draft = self.already_aligned() or align(
             self.inputs, self.options, Report(ignored=self.ignored), scratch
         )
@@ -105,7 +105,7 @@ def prepare_corpus(
     hold_out: int = 0,
     encoding: str | None = None,
     overwrite: bool = False,
-) -> Manifest:
+) -> CorpusManifest:
     """Write `data` to the folder `output` as one aligned corpus.
 
     Args:

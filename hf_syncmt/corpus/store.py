@@ -31,7 +31,7 @@ class Draft:
 
 
 @dataclass
-class Manifest:
+class CorpusManifest:
     source: str
     languages: list[str]
     splits: list[str]
@@ -45,13 +45,13 @@ def is_prepared(folder: Path) -> bool:
     return (folder / MANIFEST).is_file()
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> CorpusManifest:
     try:
         saved = json.loads((folder / MANIFEST).read_bytes())
         if saved["format_version"] <= FORMAT_VERSION:
-            fields = {name: saved[name] for name in Manifest.__dataclass_fields__}
+            fields = {name: saved[name] for name in CorpusManifest.__dataclass_fields__}
             fields["report"] = Report.from_dict(saved["report"])
-            return Manifest(**fields)
+            return CorpusManifest(**fields)
     except (KeyError, TypeError, ValueError) as error:
         raise SyncMTError(f"{folder / MANIFEST} is damaged ({error!r}). Prepare it again.") from error
     raise SyncMTError(
@@ -60,14 +60,14 @@ def read_manifest(folder: Path) -> Manifest:
     )
 
 
-def split_files(folder: Path, manifest: Manifest) -> dict[str, Path]:
+def split_files(folder: Path, manifest: CorpusManifest) -> dict[str, Path]:
     files = {split: folder / f"{split}.parquet" for split in SPLITS}
     if missing := [path for split, path in files.items() if split in manifest.splits and not path.exists()]:
         raise SyncMTError(f"{missing[0]} is missing from its corpus.")
     return {split: path for split, path in files.items() if path.exists()}
 
 
-def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> Manifest:
+def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> CorpusManifest:
     """Write `.parquet` files to keep, or `.arrow` files to map into memory."""
     folder.mkdir(exist_ok=True)
     digests = {
@@ -79,7 +79,7 @@ def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> Manife
     if not digests:
         raise draft.report.nothing_usable()
     fingerprint = xxh3_128(json.dumps([draft.languages, digests]).encode()).hexdigest()
-    manifest = Manifest(
+    manifest = CorpusManifest(
         draft.languages[0],
         draft.languages,
         list(digests),

@@ -38,6 +38,7 @@ TOOLS_LOCALE = re.compile(r'\s+tools:locale="[^"]*"')
 
 class Android(KeyedDocument):
     name = "android"
+    hints = ("java-printf-format",)
     dialect = Dialect(r"<!--(?s:.*?)-->", "<!-- {} -->")
 
     def declared_encoding(self, data: bytes) -> str | None:

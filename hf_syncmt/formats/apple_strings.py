@@ -20,6 +20,7 @@ def text_of(token: str) -> str:
 
 class AppleStrings(KeyedDocument):
     name = "strings"
+    hints = ("objc-format",)
     dialect = Dialect(COMMENT, "/* {} */", owns_comments=True)
 
     def parse(self) -> None:

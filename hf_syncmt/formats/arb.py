@@ -1,7 +1,6 @@
 """Flutter's Application Resource Bundles."""
 
 import re
-from functools import cached_property
 
 from hf_syncmt.formats.json_locale import JsonLocale, keep_unchanged
 from hf_syncmt.formats.json_tree import child_named
@@ -23,10 +22,6 @@ class Arb(JsonLocale):
             if str(child.name).startswith("@"):
                 keep_unchanged(child)
                 child.copied = child.name != "@@last_modified"
-
-    @cached_property
-    def syntax(self) -> frozenset[str]:
-        return frozenset({self.name, "icu"})
 
     def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
         return {}

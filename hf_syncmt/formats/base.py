@@ -13,6 +13,8 @@ from hf_syncmt.formats.files import Style, read_lines, read_styled, style_of
 from hf_syncmt.formats.messages import Damaged, Form, Rewrite
 from hf_syncmt.languages import spelling_of
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.checks import broken_placeholders
+from hf_syncmt.text.syntax import Syntax
 
 FORM_BREAK = "\0"  # Between plural forms, as in a compiled catalog.
 NOTE = "syncmt: "  # Starts each comment that we write, so that we can take it out again.
@@ -90,6 +92,8 @@ class Document(ABC):
 
     name: ClassVar[str]
     """What `--input-format` calls the format."""
+    hints: ClassVar[tuple[str, ...]] = ()
+    """The syntax of all its strings, as `Unit.syntax` names it."""
     bilingual: ClassVar[bool] = False
     """Whether a target holds the sources too."""
     multilingual: ClassVar[bool] = False
@@ -166,7 +170,7 @@ class Document(ABC):
 
     @cached_property
     def syntax(self) -> frozenset[str]:
-        return frozenset({self.name})
+        return frozenset({self.name, *self.hints})
 
     @abstractmethod
     def units(self) -> Iterator[Unit]:
@@ -259,10 +263,9 @@ class Document(ABC):
             return [f"It has {filled} plural form{'s' * (filled != 1)}, but the language has {len(forms)}."]
         problems: list[str] = []
         for form, text in zip(forms, values, strict=False):
-            # A plural form may follow any of the source's, and may spell its number out.
-            sources = dict.fromkeys([form.source, *form.alternatives])
-            faults = [self.faults(unit, language, source, text) for source in sources]
-            problems += faults[0] if all(faults) else []
+            faults = self.faults(unit, language, form.source, text)
+            if faults and all(self.faults(unit, language, source, text) for source in form.alternatives):
+                problems += faults
         return list(dict.fromkeys(problems))
 
     def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
@@ -270,7 +273,14 @@ class Document(ABC):
             self.validate(unit, source, translation)
         except Damaged as reason:
             return [f"{str(reason)[0].upper()}{str(reason)[1:]}."]
-        return []
+        texts = [self.plain(source), self.plain(translation)]
+        if any(hint.endswith("-format") for hint in unit.syntax):  # `validate` knows what `%` means there.
+            texts = [text.replace("%", "") for text in texts]
+        return broken_placeholders(texts[0], texts[1], Syntax(unit.syntax))
+
+    def plain(self, value: str) -> str:
+        """A value without the format's own escapes and tags."""
+        return value
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
         """A unit and its value as aligned texts for a corpus, or none if it is not for translation."""

@@ -109,7 +109,7 @@ class MessageWriter:
         if re.search("[{}#]" if in_plural else "[{}]", text):
             raise Damaged("it holds a character that is ICU syntax")
         # Java drops a lone apostrophe, and ICU reads one beside a brace as the start of literal text.
-        return text.replace("'", "''" if self.doubles_apostrophes else "’")
+        return re.sub("''?", "''" if self.doubles_apostrophes else "’", text)
 
     def choice(self, choice: Choice, in_plural: bool) -> str:
         in_plural = not self.flutter and (in_plural or choice.kind in ("plural", "selectordinal"))

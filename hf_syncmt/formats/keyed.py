@@ -141,10 +141,6 @@ class KeyedDocument(Document):
             return []  # The other forms would be further translations of the same plural.
         return [(self.plain(form.source), self.plain(value)) for form in self.forms(unit, language)]
 
-    def plain(self, value: str) -> str:
-        """A value without the format's escapes."""
-        return value
-
     def edited(self, changes: Changes) -> Iterator[str]:
         ((language, edits),) = changes.items()
         source = self.template

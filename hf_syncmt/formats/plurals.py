@@ -136,7 +136,9 @@ def plural_form(
     """
     plural = sources["other"]
     count = count_in(sources.get("one", plural), plural) if count is None else count
-    alternatives = (*sources.values(), plural.replace(count, ""))
+    alternatives = tuple(text for text in sources.values() if count in text)
+    if len(numbers) <= 2:  # Such a form may spell its number out.
+        alternatives = (*sources.values(), *(text.replace(count, "") for text in alternatives))
     if 1 in numbers and 5 in numbers:  # The language's only form.
         numbers = (5, *numbers)
     for number in numbers:

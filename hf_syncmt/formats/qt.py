@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from hf_syncmt.formats.base import FORM_BREAK, NOTE, Translation, Unit, notes_of
 from hf_syncmt.formats.bilingual_xml import BilingualXml
@@ -19,6 +18,7 @@ OPTIONAL_ENDING = re.compile(r"(?<=\w)\((e?s)\)")  # Qt's sources say "%n file(s
 
 class QtLinguist(BilingualXml):
     name = "ts"
+    hints = ("qt-format", "accelerator:&")
 
     def parse(self) -> None:
         super().parse()
@@ -29,10 +29,6 @@ class QtLinguist(BilingualXml):
             )
         self.language, self.source_language = root.get("language", ""), root.get("sourcelanguage", "")
         self.obsolete = sum(each.get("type") in GONE for each in root.iter("translation"))
-
-    @cached_property
-    def syntax(self) -> frozenset[str]:
-        return frozenset({self.name, "qt-format", "accelerator:&"})
 
     def named_entries(self) -> Iterator[tuple[str, Element]]:
         for message in self.xml.root.iter("message"):

@@ -220,7 +220,7 @@ class TreeEditor:
         for child, old in zip(children, own.items, strict=True):
             if child not in replaced and not kept[child] and not self.dialect.owns_comments:
                 left += self.noted(old.lead, child.key).rstrip() + old.after
-            for item in filter(None, [child not in replaced and kept[child], *added.get(child, [])]):
+            for item in filter(None, [None if child in replaced else kept[child], *added.get(child, [])]):
                 item.lead, left = left.rstrip() + item.lead, ""
                 items.append(item)
         own.closing = left.rstrip() + own.closing

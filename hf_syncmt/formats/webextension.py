@@ -39,6 +39,9 @@ class WebExtension(JsonLocale):
             part if isinstance(part, str) else part.content for part in Inline(parts).rewrite(translate)
         )
 
+    def plain(self, value: str) -> str:
+        return PLACEHOLDER.sub("", value)
+
     def validate(self, unit: Unit, source: str, translation: str) -> None:
         wanted, found = (
             {each.lower() for each in PLACEHOLDER.findall(text)} for text in (source, translation)

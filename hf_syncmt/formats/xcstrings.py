@@ -22,7 +22,7 @@ Route = tuple[str, ...]
 APPLE_CODES = {"zh": "zh-Hans", "zh_CN": "zh-Hans", "zh_TW": "zh-Hant"}
 
 
-class Slot(NamedTuple):
+class Variant(NamedTuple):
     entry: str
     route: Route
     forms: dict[str, str]
@@ -30,6 +30,7 @@ class Slot(NamedTuple):
 
 class StringCatalog(Document):
     name = "xcstrings"
+    hints = ("objc-format",)
     bilingual = multilingual = marks_review = True
 
     def parse(self) -> None:
@@ -67,15 +68,17 @@ class StringCatalog(Document):
             leaves = self.leaves[name]
             origin = spelling_of(self.source_language, leaves) or self.own_source
             sources = {route: leaf["value"] for route, leaf in leaves.get(origin, {}).items()} or {(): name}
-            for slot in slots_in(name, sources):
-                source = FORM_BREAK.join(slot.forms.values()) or sources[slot.route]
-                key = "|".join([name, *slot.route[1:]])
-                unit = Unit(key, source, line, name, "" if name == source else name, self.syntax, data=slot)
+            for variant in variants_in(name, sources):
+                source = FORM_BREAK.join(variant.forms.values()) or sources[variant.route]
+                key = "|".join([name, *variant.route[1:]])
+                unit = Unit(
+                    key, source, line, name, "" if name == source else name, self.syntax, data=variant
+                )
                 unit.translatable = (
                     entry.get("shouldTranslate", True) and entry.get("extractionState") != "stale"
                 )
                 for code, own in leaves.items():
-                    if code != origin and (leaf := own.get(slot.route)) and leaf["value"].strip():
+                    if code != origin and (leaf := own.get(variant.route)) and leaf["value"].strip():
                         reviewed = leaf.get("state") == "translated"
                         unit.translations[code] = Translation(leaf["value"], False, reviewed, line=line)
                 yield unit
@@ -120,14 +123,16 @@ class StringCatalog(Document):
     def edited(self, changes: Changes) -> Iterator[str]:
         source = self.template
         base = source if self.is_new else self
-        slots: dict[str, Slot] = {unit.key: unit.data for each in (base, source) for unit in each.units()}
+        variants: dict[str, Variant] = {
+            unit.key: unit.data for each in (base, source) for unit in each.units()
+        }
         entries = {
             name: copy.deepcopy(entry) for name, entry in source.strings.items() if name not in base.strings
         }
         for language, edits in changes.items():
             code = spelling_of(language, base.languages()) or apple_code(language)
             for key, translation in edits.items():
-                name, route, _ = slots[key]
+                name, route, _ = variants[key]
                 if name not in entries:
                     entries[name] = copy.deepcopy(base.strings[name])
                 model = source.strings.get(name, {}).get("localizations", {}).get(source.own_source, {})
@@ -169,14 +174,14 @@ def leaves_in(node: Json, route: Route = ()) -> Iterator[tuple[Route, Json]]:
             yield from leaves_in(child, (*route, name))
 
 
-def slots_in(entry: str, sources: dict[Route, str]) -> Iterator[Slot]:
-    """A slot for each string of the source, and for each category of a plural."""
+def variants_in(entry: str, sources: dict[Route, str]) -> Iterator[Variant]:
+    """A variant for each string of the source, and for each category of a plural."""
     for route in sources:
         if route[-2:-1] != ("plural",) or (*route[:-1], "other") not in sources:
-            yield Slot(entry, route, {})
+            yield Variant(entry, route, {})
         elif route[-1] == "other":
             forms = {each[-1]: text for each, text in sources.items() if each[:-1] == route[:-1]}
-            yield from (Slot(entry, (*route[:-1], category), forms) for category in CATEGORIES)
+            yield from (Variant(entry, (*route[:-1], category), forms) for category in CATEGORIES)
 
 
 def apple_code(language: str) -> str:

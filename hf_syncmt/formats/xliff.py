@@ -110,8 +110,11 @@ class Xliff(BilingualXml):
         source = declared or source_of(unit.data).get(XML_LANG, "")
         return source, next(iter(unit.translations), "") or inherited(unit.data, self.language_attribute)
 
+    def plain(self, value: str) -> str:
+        return plain_text(parsed(value))
+
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
-        source, target = (plain_text(parsed(each)) for each in (unit.source, value))
+        source, target = self.plain(unit.source), self.plain(value)
         if not keeps_space(unit):  # The file's indentation.
             source, target = (re.sub(r"[ \t\r]*\n\s*", " ", each).strip(" ") for each in (source, target))
         return [(source, target)] if unit.translatable else []

@@ -132,6 +132,13 @@ def test_a_persons_forms_stay_and_the_rest_join_them(folder):
     }
 
 
+def test_only_a_form_for_one_number_may_leave_the_count_out(folder):
+    folder.open("en.json", '{"n_one": "{{count}} file", "n_other": "{{count}} files", "hi": "Hi {{name}}"}')
+    assert not folder.problems("n_one", "Eine Datei")
+    assert folder.problems("n_other", "Dateien") == ["The translation lacks {{count}}."]
+    assert "{{nom}}" in folder.problems("hi", "Salut {{nom}}")[1]
+
+
 def test_a_sample_differs_from_the_texts_own_numbers(folder):
     folder.fill("en.json", '{"n_one": "{{count}} of 5", "n_other": "{{count}} of 5"}', language="ja")
     assert folder.asked == ["1 of 5"]

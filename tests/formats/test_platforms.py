@@ -68,6 +68,7 @@ def test_android_shows_exactly_the_translation(folder, run, source, target):
 def test_android_problems(folder):
     folder.open("strings.xml", ANDROID)
     assert not folder.problems("title", '"Geh\'" <b>nicht</b>, %s')
+    assert not folder.problems("plurals/files.other", "%,dx")
     assert "apostrophe" in folder.problems("title", "Geh' %1$s")[0]
     assert "directives" in folder.problems("title", "Geh %1$d")[0]
     assert not folder.problems("plurals/files.one", "Eine Datei")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_syncmt.corpus.naming import catalog_language
-from hf_syncmt.corpus.readers.rows import CONTEXT, Reading, language_in, spread, tables_of
+from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext, language_in, spread, tables_of
 from hf_syncmt.formats.base import Document, Translation
 from hf_syncmt.formats.files import format_of
 from hf_syncmt.formats.mo import read_compiled
@@ -19,12 +19,12 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import unreviewed_keys
 
 
-def read_tmx(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_tmx(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     units = ([(language_in(code, path), text) for code, text in unit] for unit in tmx_units(path))
     return tables_of(row for cells in units if cells for row in spread(cells))
 
 
-def read_document(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_document(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     document = open_document(path, encoding=reading.encoding)
     if not document.multilingual:
         return tables_of(bilingual_rows(document, None, reading))
@@ -34,7 +34,7 @@ def read_document(path: Path, reading: Reading) -> Iterator[pa.Table]:
     return tables_of(reviewed_rows(document, language_in(source, path), targets, reading))
 
 
-def read_catalog(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_catalog(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     locale = locale_of(path)
     if locale and "@" in locale and not is_language(locale):  # Such as the generated `en@quot`.
         reading.ignored.append(f"{path.name} (the locale {locale} has no language code)")
@@ -45,7 +45,7 @@ def read_catalog(path: Path, reading: Reading) -> Iterator[pa.Table]:
         yield from tables_of(bilingual_rows(catalog, locale, reading))
 
 
-def bilingual_rows(document: Document, locale: str | None, reading: Reading) -> Iterator[dict[str, str]]:
+def bilingual_rows(document: Document, locale: str | None, reading: ReadContext) -> Iterator[dict[str, str]]:
     """A row for each unit, or two for a plural. An untranslated one only holds its source's place."""
     reading.report.skip("obsolete", document.obsolete)
     languages = cache(partial(catalog_languages, document.path, locale or "", reading))
@@ -63,7 +63,7 @@ def bilingual_rows(document: Document, locale: str | None, reading: Reading) -> 
 
 
 def reviewed_rows(
-    source: Document, language: str, targets: Mapping[str, Document], reading: Reading
+    source: Document, language: str, targets: Mapping[str, Document], reading: ReadContext
 ) -> Iterator[dict[str, str]]:
     """A row for each of a source's units, with what people have approved in each of its targets."""
     reviewed = {}
@@ -89,7 +89,9 @@ def locale_of(path: Path) -> str | None:
     return path.stem if "@" in path.stem else catalog_language(path)
 
 
-def catalog_languages(path: Path, locale: str, reading: Reading, source: str, target: str) -> tuple[str, str]:
+def catalog_languages(
+    path: Path, locale: str, reading: ReadContext, source: str, target: str
+) -> tuple[str, str]:
     """The languages of sources and translations, given those that the file declares."""
     declared, placed = (code if is_language(code) else "" for code in (target, locale))
     named_source, named_target = ["", "", *reading.positions.values()][-2:]

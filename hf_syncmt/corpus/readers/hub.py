@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from hf_syncmt.corpus.naming import split_in
 from hf_syncmt.corpus.readers.records import read_batches
-from hf_syncmt.corpus.readers.rows import BATCH_ROWS, Reading
+from hf_syncmt.corpus.readers.rows import BATCH_ROWS, ReadContext
 from hf_syncmt.model.errors import SyncMTError
 
 
 def open_dataset(
     name: str, ignored: list[str]
-) -> Iterator[tuple[str | None, Callable[[Reading], Iterator[pa.Table]], str]]:
+) -> Iterator[tuple[str | None, Callable[[ReadContext], Iterator[pa.Table]], str]]:
     """The split, reader and identity of each part of `OWNER/NAME`, `OWNER/NAME:A,B` or `OWNER/NAME:*-en`."""
     import datasets
 
@@ -37,7 +37,7 @@ def open_dataset(
                 ignored.append(f"split {split!r} of {name} (not train, validation or test)")
 
 
-def read_dataset(dataset: Any, name: str, reading: Reading) -> Iterator[pa.Table]:
+def read_dataset(dataset: Any, name: str, reading: ReadContext) -> Iterator[pa.Table]:
     tables = dataset.with_format("arrow").iter(BATCH_ROWS)
     batches = (batch for table in tables for batch in table.combine_chunks().to_batches())
     return read_batches(batches, Path(name), reading)

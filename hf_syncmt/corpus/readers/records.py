@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from hf_syncmt.corpus.readers.rows import (
     BATCH_ROWS,
-    Reading,
+    ReadContext,
     distinct_languages,
     language_in,
     spread,
@@ -28,7 +28,7 @@ NO_LANGUAGES = (
 )
 
 
-def read_json_lines(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_json_lines(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     try:
         yield from tables_of(record_rows(json_rows(read_lines(path, reading.encoding), path), path, reading))
     except UnicodeEncodeError as error:
@@ -36,7 +36,7 @@ def read_json_lines(path: Path, reading: Reading) -> Iterator[pa.Table]:
 
 
 def record_rows(
-    records: Iterator[tuple[int, dict[str, Any]]], path: Path, reading: Reading
+    records: Iterator[tuple[int, dict[str, Any]]], path: Path, reading: ReadContext
 ) -> Iterator[dict[str, str]]:
     sample = list(islice(records, FIRST_ROWS))
     fields = list(dict.fromkeys(key for _, record in sample for key in record))
@@ -85,11 +85,11 @@ def language_fields(fields: list[str], sample: list[dict[str, Any]], headings: d
     return [key for index, key in enumerate(fields) if index in found or key in headings]
 
 
-def read_parquet(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_parquet(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     return read_batches(parquet_batches(path), path, reading)
 
 
-def read_prepared(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_prepared(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     """Every column of a prepared corpus is a language, whatever it holds."""
     for batch in parquet_batches(path):
         names = batch.schema.names
@@ -104,7 +104,7 @@ def parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
             raise SyncMTError(f"{path} is not a valid Parquet file: {error}") from error
 
 
-def read_arrow(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_arrow(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     """What `Dataset.save_to_disk` writes."""
     with open_binary(path) as stream:
         try:
@@ -113,7 +113,7 @@ def read_arrow(path: Path, reading: Reading) -> Iterator[pa.Table]:
             raise SyncMTError(f"{path} is not a valid Arrow stream: {error}") from error
 
 
-def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     """Columns of text stay in Arrow; only lists of languages go through Python, row by row."""
     fields: list[str] = []
     for batch in filter(len, batches):

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 
 
 @dataclass
-class Reading:
+class ReadContext:
     """What the user said about columns, and where a reader accounts for what it leaves out."""
 
     columns: Sequence[str] = ()  # By position (`en`, or `-` to skip one) or by heading (`English=en`).

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hf_syncmt.corpus.readers.rows import CONTEXT, Reading, batches, distinct_languages
+from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext, batches, distinct_languages
 from hf_syncmt.formats.delimited import AS_CSV, fitted, table_rows
 from hf_syncmt.formats.files import format_of, read_lines
 from hf_syncmt.formats.header import FIRST_ROWS, find_header, key_column
@@ -19,7 +19,7 @@ from hf_syncmt.record import Record, unreviewed_keys
 GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text)?", re.IGNORECASE)
 
 
-def read_aligned_lines(files: list[tuple[str, Path]], reading: Reading) -> Iterator[pa.Table]:
+def read_aligned_lines(files: list[tuple[str, Path]], reading: ReadContext) -> Iterator[pa.Table]:
     languages = distinct_languages([language for language, _ in files], files[0][1].parent)
     texts = (reviewed_lines(path, language, reading) for language, path in files)
     for columns in zip_longest(*map(batches, texts), fillvalue=[]):
@@ -31,7 +31,7 @@ def read_aligned_lines(files: list[tuple[str, Path]], reading: Reading) -> Itera
         yield pa.table([pa.array(lines, pa.string()) for lines in columns], names=languages)
 
 
-def reviewed_lines(path: Path, language: str, reading: Reading) -> Iterator[str]:
+def reviewed_lines(path: Path, language: str, reading: ReadContext) -> Iterator[str]:
     """A file's lines, with a blank for each machine translation that no one has edited."""
     if not Record.path_for(path).exists():
         return read_lines(path, reading.encoding)
@@ -40,7 +40,7 @@ def reviewed_lines(path: Path, language: str, reading: Reading) -> Iterator[str]
     return ("" if key in doubted else line for key, line in lines.items())
 
 
-def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
+def read_table(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     rows = filled_rows(path, reading)
     sample = list(islice(rows, FIRST_ROWS))
     if not sample:
@@ -63,7 +63,7 @@ def read_table(path: Path, reading: Reading) -> Iterator[pa.Table]:
         yield pa.table(texts, names=languages)
 
 
-def filled_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]:
+def filled_rows(path: Path, reading: ReadContext) -> Iterator[tuple[int, list[str]]]:
     for number, cells in table_rows(path, reading.encoding):
         if any(map(str.strip, cells)):
             yield number, cells
@@ -72,7 +72,11 @@ def filled_rows(path: Path, reading: Reading) -> Iterator[tuple[int, list[str]]]
 
 
 def fitted_rows(
-    rows: Iterator[tuple[int, list[str]]], width: int, header: list[str] | None, path: Path, reading: Reading
+    rows: Iterator[tuple[int, list[str]]],
+    width: int,
+    header: list[str] | None,
+    path: Path,
+    reading: ReadContext,
 ) -> Iterator[list[str]]:
     for number, cells in rows:
         if cells == header:
@@ -81,7 +85,9 @@ def fitted_rows(
             yield fitted(cells, width, path, number)
 
 
-def table_columns(rows: list[list[str]], path: Path, reading: Reading) -> tuple[int | None, dict[int, str]]:
+def table_columns(
+    rows: list[list[str]], path: Path, reading: ReadContext
+) -> tuple[int | None, dict[int, str]]:
     """Which of the first rows is the header, if any is, and the language at each position."""
     fits = partial(is_header, reading)
     if found := find_header(rows, fits, reading.headings):
@@ -103,7 +109,7 @@ def table_columns(rows: list[list[str]], path: Path, reading: Reading) -> tuple[
     return (0 if generic else None), reading.positions
 
 
-def is_header(reading: Reading, columns: dict[int, str]) -> bool:
+def is_header(reading: ReadContext, columns: dict[int, str]) -> bool:
     """`Yes`, `Ja`, `no` and `nee` are all language codes, so take care."""
     codes, expected = tuple(columns.values()), ["en", *reading.positions.values(), *reading.headings.values()]
     return len(codes) > 1 and (

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from hf_syncmt.corpus.naming import is_short_code
 from hf_syncmt.corpus.readers.documents import reviewed_rows
-from hf_syncmt.corpus.readers.rows import Reading, language_in, tables_of
+from hf_syncmt.corpus.readers.rows import ReadContext, language_in, tables_of
 from hf_syncmt.formats.header import source_among
 from hf_syncmt.formats.registry import open_document
 
@@ -50,7 +50,7 @@ def partners_of(path: Path, source: str) -> list[Path]:
     ]
 
 
-def read_tree(files: dict[str, Path], reading: Reading) -> Iterator[pa.Table]:
+def read_tree(files: dict[str, Path], reading: ReadContext) -> Iterator[pa.Table]:
     """`files` has each language's file, and under "" the template if there is one."""
     origin = source_among(reading.source or "en", files)
     if origin is None:
