@@ -13,6 +13,7 @@ from hf_syncmt.cli.console import err, printable
 from hf_syncmt.cli.update import Patterns, Source, Targets
 from hf_syncmt.documents.checking import find_problems
 from hf_syncmt.documents.config import parse_languages, read_config
+from hf_syncmt.documents.filling import quoted
 from hf_syncmt.documents.projects import Project
 
 PROBLEMS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
@@ -44,9 +45,8 @@ def check(
         print(json.dumps({"problems": [problem._asdict() for problem in problems], "counts": counts}))
     else:
         for kind, file, line, language, key, message in problems:
-            name = json.dumps(key.replace("\x04", "|"), ensure_ascii=False)
             place = f"{file}:{line}" if line else file
-            print(printable(f"{place}: {kind}: {name} ({language}): {message}", sys.stdout))
+            print(printable(f"{place}: {kind}: {quoted(key)} ({language}): {message}", sys.stdout))
     found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "No problems"
     sys.stdout.flush()
     err.print(f"{found} in {len(files):,} translated file{'s' * (len(files) != 1)}.")

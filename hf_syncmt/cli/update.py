@@ -104,7 +104,7 @@ def update(
     if config.model is None and any(filling.wanted.values()):
         err.print(STARTER_NOTE)
     with progress_bar("Translating") as show:
-        summary = filling.run(show, repeat_warnings=False)
+        summary = filling.run(show, is_project=True)
     print_changes(summary)
     print_counts(summary, project.approved)
 
@@ -120,7 +120,7 @@ def print_plan(filling: Filling) -> None:
 
 def print_changes(summary: Summary) -> None:
     # Those about a whole file come first: they say that a human translation was taken out of it.
-    notices = sorted(summary.warnings, key=lambda notice: ", line " in notice.place)
+    notices = sorted(summary.warnings, key=lambda notice: notice.place.endswith('"'))
     for notice in notices[:SHOWN_WARNINGS]:
         print_warning(notice)
     if hidden := notices[SHOWN_WARNINGS:]:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -95,9 +95,7 @@ def plan_file(
     for output in outputs:
         _claim(output, is_named)
         output.unplaced_path = output.path.with_name(f"{output.path.name}.unplaced.jsonl")
-    filling = Filling(
-        [Group([*outputs, *_other_outputs(source, folder, targets)], targets)], setup, retranslate
-    )
+    filling = Filling([Group(outputs, targets, _other_outputs(source, folder, targets))], setup, retranslate)
     filling.summary.outputs = paths
     if any("" in unit.translations for unit in source.units.values()):
         message = "Its translations are not used, because it does not declare their language."
@@ -150,20 +148,22 @@ def _other_owner(output: Output) -> str | None:
     return None if is_covered else os.path.normpath(output.path.parent / output.record.input)
 
 
-def _other_outputs(source: SourceFile, folder: Path, targets: list[str]) -> Iterator[Output]:
-    """The files of other languages in the folder, whose reviewed translations guide this run too."""
+def _other_outputs(source: SourceFile, folder: Path, targets: list[str]) -> dict[str, Callable[[], Output]]:
+    """The files of other languages in the folder."""
     if source.document.multilingual or not folder.exists():
-        return
+        return {}
+
+    def open_output(path: Path, language: str) -> Output:
+        _claim(output := Output(source, path, [language]), is_named=False)
+        return output
+
     start, _, end = output_name(source.document, "_lang_").partition("_lang_")
-    for path in sorted(folder.iterdir()):
-        language = language_in(path.name.removeprefix(start).removesuffix(end))
-        is_other = language and not spelling_of(language, [*targets, source.document.source_language])
-        if (
-            language
-            and is_other
-            and path.name == f"{start}{language}{end}"
-            and not path.samefile(source.path)
-        ):
-            with suppress(SyncMTError, OSError):  # This run does not write that file, so may do without it.
-                if not _other_owner(output := Output(source, path, [language])):
-                    yield output
+    languages = (
+        language_in(path.name.removeprefix(start).removesuffix(end)) for path in sorted(folder.iterdir())
+    )
+    paths = {language: folder / f"{start}{language}{end}" for language in filter(None, languages)}
+    return {
+        language: partial(open_output, path, language)
+        for language, path in paths.items()
+        if path.is_file() and not spelling_of(language, [*targets, source.document.source_language])
+    }

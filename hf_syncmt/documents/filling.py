@@ -1,6 +1,8 @@
 """Filling outputs: translate what they lack in shared batches, and only then write them."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
@@ -21,7 +23,10 @@ from hf_syncmt.documents.requests import (
 )
 from hf_syncmt.formats.base import FORM_BREAK, Unit
 from hf_syncmt.languages import spelling_of
+from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Version
+
+LONGEST_QUOTE = 100
 
 
 @dataclass
@@ -49,10 +54,15 @@ class Summary:
 
 
 class Group(NamedTuple):
-    """The outputs that translate the same strings. Languages other than `targets` only guide those."""
+    """The outputs that translate the same strings into `targets`.
+
+    `others` gives a way to open the file of each other language. Those only guide, so they are read only if
+    something needs translating.
+    """
 
     outputs: list[Output]
     targets: list[str]
+    others: Mapping[str, Callable[[], Output]]
 
     def filled_outputs(self) -> dict[Output, list[Merge]]:
         """The outputs that hold a target language, each with its merges for those."""
@@ -96,21 +106,21 @@ class Filling:
                 self.summary.skipped.append(language)
 
     def run(
-        self, progress: Callable[[int, int], None] = lambda done, total: None, repeat_warnings: bool = True
+        self, progress: Callable[[int, int], None] = lambda done, total: None, is_project: bool = False
     ) -> Summary:
         """Translate and write.
 
         Args:
             progress: Called with the number of translations made so far, and their total.
-            repeat_warnings: Whether to report those of earlier runs' translations again.
+            is_project: Report only the warnings of new translations, and under their keys, not their lines.
         """
+        guides: list[list[Merge]] = []
         if total := sum(map(len, self.wanted.values())):
             progress(0, total)
-            merges = (
-                merge for group in self.groups for each in group.outputs for merge in each.merges.values()
-            )
-            self.setup.remember(entry for merge in merges for entry in merge.memory_entries())
-        for window in windows(self._gaps(), self.setup.window):
+            guides = [list(self._guides(group)) for group in self.groups]
+            self.setup.remember(entry for merge in chain(*guides) for entry in merge.memory_entries())
+        gaps_by_string = chain.from_iterable(map(self._gaps, self.groups, guides))
+        for window in windows(gaps_by_string, self.setup.window):
             gaps = [gap for _, own in window for gap in own]
             finished: dict[tuple[Output, str], list[Version]] = {}
             for gap, made in zip(gaps, translate_tasks([gap.task for gap in gaps], self.setup), strict=True):
@@ -127,27 +137,35 @@ class Filling:
             check_unchanged(output.path, output.stamp)
             check_unchanged(output.source.path, output.source.stamp)
         for output in self.outputs:
-            self._save(output, repeat_warnings)
+            self._save(output, is_project)
         return self.summary
 
-    def _gaps(self) -> Iterator[tuple[Unit, list[Gap]]]:
-        """Each string that needs translating, with all the languages that lack it."""
-        for group in self.groups:
-            merges = [(output, merge) for output in group.outputs for merge in output.merges.values()]
-            lacking: dict[tuple[str, str], list[tuple[Output, Merge]]] = {}
-            for output, merge in merges:
+    def _guides(self, group: Group) -> Iterator[Merge]:
+        """The group's languages that the model can read, whether or not this run fills them."""
+        writes = self.setup.model.writes
+        outputs = list(group.outputs)
+        for language, open_output in group.others.items():
+            with suppress(SyncMTError, OSError):  # This run does not write that file, so may do without it.
+                outputs += [open_output()] if writes(language) else []
+        return (merge for output in outputs for code, merge in output.merges.items() if writes(code))
+
+    def _gaps(self, group: Group, guides: list[Merge]) -> Iterator[tuple[Unit, list[Gap]]]:
+        """Each string that needs translating, in the source's order, with all the languages that lack it."""
+        lacking: dict[tuple[str, str], list[tuple[Output, Merge]]] = {}
+        for output in group.outputs:
+            for merge in output.merges.values():
                 for key in self.wanted.get(merge, ()):
                     lacking.setdefault((key, merge.units[key].source), []).append((output, merge))
-            order = {key: at for at, key in enumerate(group.outputs[0].source.units)} if lacking else {}
-            for key, source in sorted(lacking, key=lambda each: order.get(each[0], len(order))):
-                given = _given(key, source, [merge for _, merge in merges], group.outputs[0])
-                gaps = [
-                    Gap(output, key, Task(merge.target, merge.units[key], merge.language, given))
-                    for output, merge in lacking[key, source]
-                ]
-                yield gaps[0].task.unit, gaps
+        order = {key: at for at, key in enumerate(group.outputs[0].source.units)} if lacking else {}
+        for key, source in sorted(lacking, key=lambda each: order.get(each[0], len(order))):
+            given = _given(key, source, guides, group.outputs[0])
+            gaps = [
+                Gap(output, key, Task(merge.target, merge.units[key], merge.language, given))
+                for output, merge in lacking[key, source]
+            ]
+            yield gaps[0].task.unit, gaps
 
-    def _save(self, output: Output, repeat_warnings: bool) -> None:
+    def _save(self, output: Output, is_project: bool) -> None:
         outcomes = {}
         for language, merge in output.merges.items():
             # A table that is a copy of its input follows that in all its languages.
@@ -155,15 +173,13 @@ class Filling:
                 if merge not in self.wanted:
                     merge.plan()
                 outcomes[language] = outcome = merge.outcome()
-                self._report(output, merge, outcome, repeat_warnings)
+                self._report(output, merge, outcome, is_project)
         if output.save(outcomes):
             self.summary.changed[output.path] = sum(
                 len(self.wanted.get(each, ())) for each in output.merges.values()
             )
 
-    def _report(
-        self, output: Output, merge: Merge, outcome: dict[str, Version], repeat_warnings: bool
-    ) -> None:
+    def _report(self, output: Output, merge: Merge, outcome: dict[str, Version], is_project: bool) -> None:
         summary, made = self.summary, set(self.wanted.get(merge, ()))
         for key, version in merge.chosen.items() if merge in self.wanted else ():
             unit = merge.units[key]
@@ -172,17 +188,25 @@ class Filling:
                 summary.kept += version.author != "machine"
             # The file shows a draft itself, and a machine translation for a changed source is reported below.
             is_unmarked = version.stale and version.author == "human" and not version.draft
-            if (version.warnings or is_unmarked) and (repeat_warnings or version.status == "pending"):
-                place = f"{output.source.path}, {unit.place}"
+            if (version.warnings or is_unmarked) and (not is_project or version.status == "pending"):
+                place = (
+                    f"{output.path}, {quoted(key)}" if is_project else f"{output.source.path}, {unit.place}"
+                )
                 messages = version.warnings or [STALE_WARNING]
                 summary.warnings += [Notice(place, merge.language, message) for message in messages]
         kept_in = (output.unplaced_path or output.record.path).name
         for version in merge.removed(outcome):
             message = (
-                f"The human translation of {version.source.partition(FORM_BREAK)[0][:60]!r} is no longer "
+                f"The human translation of {quoted(version.source)} is no longer "
                 f"in the file. It is kept in {kept_in}."
             )
             summary.warnings.append(Notice(str(output.path), merge.language, message))
+
+
+def quoted(text: str) -> str:
+    """A key or a source as a message shows it: on one line, and without its context mark or plural."""
+    text = text.partition(FORM_BREAK)[0].replace("\x04", "|")
+    return json.dumps(text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}…", ensure_ascii=False)
 
 
 def _given(key: str, source: str, merges: list[Merge], first: Output) -> Given:

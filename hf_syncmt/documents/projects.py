@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from hf_syncmt.documents.config import ProjectConfig
@@ -98,7 +99,7 @@ class Project:
             own = [
                 spelling_of(each, own) or spell(each, files.pattern, document.name, own) for each in targets
             ]
-        return Group([self._output(source, path, own, targets)], targets)
+        return Group([self._output(source, path, own, targets)], targets, {})
 
     def _targets(self, document: Document, existing: Sequence[str]) -> list[str]:
         languages = distinct_languages(self.config.to or existing)
@@ -116,13 +117,18 @@ class Project:
             path or max(map(files.path, files.spellings.values()), key=lambda each: each.stat().st_size)
         )
         targets = self._targets(source.document, [*files.spellings, *spellings])
-        outputs = []
-        for code, spelling in files.spellings.items():
-            own = files.path(spelling)
-            if not same_language(code, source.document.source_language):
-                own_source = source if path or own == source.path else self._open(own)
-                keeps = source.document.bilingual and not template
-                outputs.append(self._output(own_source, own, [code], targets, keeps))
+        keeps_entries = source.document.bilingual and not template
+
+        def open_output(code: str) -> Output:
+            own = files.path(files.spellings[code])
+            own_source = source if path or own == source.path else self._open(own)
+            return self._output(own_source, own, [code], targets, keeps_entries)
+
+        existing = [
+            code for code in files.spellings if not same_language(code, source.document.source_language)
+        ]
+        outputs = [open_output(code) for code in existing if spelling_of(code, targets)]
+        others = {code: partial(open_output, code) for code in existing if not spelling_of(code, targets)}
         if any(unit.translatable and unit.source.strip() for unit in source.units.values()):
             for code in (each for each in targets if not files.existing(each)):
                 known = spelling_of(code, spellings)
@@ -132,4 +138,4 @@ class Project:
                     else spell(code, files.pattern, source.document.name, spellings.values())
                 )
                 outputs.append(self._output(source, files.path(spelling), [known or code], targets))
-        return Group(outputs, targets)
+        return Group(outputs, targets, others)

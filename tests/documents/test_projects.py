@@ -121,7 +121,7 @@ def test_a_changed_source_is_reported_until_someone_reviews_it(tree, update, pro
     update()
     write({"locales/en/app.json": {"save": "Save all", "close": "Shut"}})
     assert problems("--to", "de") == [("stale", "save"), ("stale", "close")]
-    assert "'Save' is no longer in the file" in update().err
+    assert '"Save" is no longer in the file' in update().err
     assert read(GERMAN)["save"] == "de:SAVE ALL"
     for arguments in [[], ["--retranslate"]]:
         update(*arguments)
