@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
-from hf_syncmt.atomic import atomic_path, explaining_full_disk, restrict
+from hf_syncmt.atomic import atomic_path, explaining_full_disk
 from hf_syncmt.languages import spelling_of
 from hf_syncmt.model.errors import SyncMTError
 
@@ -23,6 +23,7 @@ Author = Literal["machine", "human", "input"]
 Status = Literal["current", "pending", "unplaced", "earlier"]
 Stamp = tuple[int, int, int] | None
 AUTHORS, STATUSES = get_args(Author), get_args(Status)
+decode_json = json.JSONDecoder().decode
 encode_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -70,13 +71,11 @@ class Record:
         self.versions: dict[str, list[Version]] = {}
         self.input = ""
         self._stamp = file_stamp(self.path)
-        data = self.path.read_bytes() if self._stamp else b""
         self.is_text = bool(self._stamp) and not is_sqlite(self.path)
-        self._checksum = self._stamp and hash(
-            data.replace(b"\r\n", b"\n")
-        )  # git may have changed the line ends.
+        self._is_tidy = self.is_text  # Whether it has no appended lines and no conflict markers.
         if self.is_text:
-            self._parse(data.decode("utf-8-sig", "surrogateescape").split("\n"))
+            self._parse(self.path.read_bytes().decode("utf-8-sig", "surrogateescape").split("\n"))
+        self._saved_input = self.input
 
     @staticmethod
     def path_for(output: Path) -> Path:
@@ -91,9 +90,12 @@ class Record:
         for number, line in enumerate(map(str.strip, lines), 1):
             if line == END:
                 ended = True
-            elif line and not line.startswith(CONFLICT_MARKERS):
+            elif line.startswith(CONFLICT_MARKERS):
+                self._is_tidy = False
+            elif line:
+                self._is_tidy &= not ended
                 try:
-                    self._add(json.loads(line))
+                    self._add(decode_json(line))
                 except SyncMTError:
                     raise
                 except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -126,18 +128,22 @@ class Record:
             "instead, the machine translations in its file will count as human translations."
         )
 
-    def save(self, versions: Mapping[str, Iterable[Version]]) -> None:
-        """Replace the record with `versions`, unless nothing would change."""
+    def holds(self, versions: Mapping[str, list[Version]]) -> bool:
+        """Whether the record on disk has just these versions."""
+        filled = {language: own for language, own in versions.items() if own}
+        return self._is_tidy and self.input == self._saved_input and filled == self.versions
+
+    def save(self, versions: Mapping[str, list[Version]]) -> None:
+        """Replace the record with `versions`, unless it holds them."""
+        if self.holds(versions):
+            return
         lines = [encode_json({"syncmt_record": FORMAT, "input": self.input})]
         for language in sorted(versions):
             lines += _lines(language, versions[language])
-        data = _encode([*lines, "", END])
-        if hash(data) != self._checksum:
-            self.check_unchanged()
-            with atomic_path(self.path, self._quoted) as draft:
-                draft.write_bytes(data)
-            self.is_text, self._stamp, self._checksum = True, file_stamp(self.path), hash(data)
-        restrict(self.path, self._quoted)
+        self.check_unchanged()
+        with atomic_path(self.path, self._quoted) as draft:
+            draft.write_bytes(_encode([*lines, "", END]))
+        self.is_text, self._stamp = True, file_stamp(self.path)
 
     def append(self, language: str, versions: Iterable[Version]) -> None:
         """Add `versions` to the record on disk, so that they outlast an interrupted run."""
@@ -149,7 +155,7 @@ class Record:
                 file.write(_encode(lines))
                 file.flush()
                 os.fsync(file.fileno())
-            self._stamp, self._checksum = file_stamp(self.path), 0
+            self._stamp, self._is_tidy = file_stamp(self.path), False
 
     def check_unchanged(self) -> None:
         """Raise `SyncMTError` if someone else has written the record since it was read."""

@@ -13,13 +13,13 @@ from hf_syncmt.cli.console import err, printable
 from hf_syncmt.cli.update import Patterns, Source, Targets
 from hf_syncmt.documents.checking import find_problems
 from hf_syncmt.documents.config import parse_languages, read_config
-from hf_syncmt.documents.filling import quoted
 from hf_syncmt.documents.projects import Project
+from hf_syncmt.documents.summary import quoted
 
 PROBLEMS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
 
 
-class ReportFormat(StrEnum):
+class ProblemFormat(StrEnum):
     text = "text"
     json = "json"
 
@@ -31,17 +31,18 @@ def check(
     reviewed: Annotated[
         bool, typer.Option("--reviewed", help="Report machine translations and drafts too.")
     ] = False,
-    format_: Annotated[ReportFormat, typer.Option("--format", help="What is printed.")] = ReportFormat.text,
+    format_: Annotated[ProblemFormat, typer.Option("--format", help="What is printed.")] = ProblemFormat.text,
     encoding: options.Encoding = None,
 ) -> None:
     """Report missing, stale and broken translations, and exit with 3 if there are any. Writes nothing."""
     project = Project(read_config(files=patterns, source=source, to=parse_languages(to), encoding=encoding))
-    problems, files = [], set()
+    problems, files = [], 0
     for group in project.groups():
-        problems += find_problems(group, reviewed)
-        files |= {output.path for output in group.filled_outputs()}
+        for _, output, merges in group.open_targets():
+            problems += (problem for merge in merges for problem in find_problems(output, merge, reviewed))
+            files += 1
     counts = Counter(problem.kind for problem in problems)
-    if format_ is ReportFormat.json:
+    if format_ is ProblemFormat.json:
         print(json.dumps({"problems": [problem._asdict() for problem in problems], "counts": counts}))
     else:
         for kind, file, line, language, key, message in problems:
@@ -49,6 +50,6 @@ def check(
             print(printable(f"{place}: {kind}: {quoted(key)} ({language}): {message}", sys.stdout))
     found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "No problems"
     sys.stdout.flush()
-    err.print(f"{found} in {len(files):,} translated file{'s' * (len(files) != 1)}.")
+    err.print(f"{found} in {files:,} translated file{'s' * (files != 1)}.")
     if problems:
         raise typer.Exit(PROBLEMS_EXIT_CODE)

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from hf_syncmt.cli.console import err, out, printable
-from hf_syncmt.documents.filling import Summary
-from hf_syncmt.documents.requests import Made, Notice, Setup
+from hf_syncmt.documents.requests import Made, Setup
 from hf_syncmt.documents.streams import Texts, translate_stream
+from hf_syncmt.documents.summary import Notice, Summary
 from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.formats.json_lines import json_line
 from hf_syncmt.languages import spelling_of

@@ -10,10 +10,11 @@ from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, out
 from hf_syncmt.cli.printing import STARTER_NOTE, print_counts, print_warning, progress_bar
 from hf_syncmt.documents.config import parse_languages, read_config
-from hf_syncmt.documents.filling import Filling, Summary
+from hf_syncmt.documents.filling import Filling
 from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.documents.projects import Project
 from hf_syncmt.documents.requests import Setup
+from hf_syncmt.documents.summary import Summary
 from hf_syncmt.model.errors import SyncMTError
 
 Patterns = Annotated[
@@ -83,8 +84,6 @@ def update(
     groups = list(project.groups())
     if not any(group.targets for group in groups):
         raise SyncMTError("The project has no translations yet. Name the languages to add, as in --to de,fr.")
-    if approve and not project.approved:
-        raise SyncMTError(f"No translation has a key or a source that matches {' or '.join(approve)}.")
     load = partial(options.open_translator, config.model, device, precision, threads)
     lazy = LazyModel(
         config.model, load, options.search_options(config.beams, length_penalty, partner, batch_size)
@@ -93,7 +92,10 @@ def update(
     setup = Setup(
         lazy, project.source_language, config.glossary, memories, config.protect, config.keep, config.encoding
     )
-    filling = Filling(groups, setup, retranslate)
+    filling = Filling(groups, setup, retranslate, is_project=True)
+    if approve and not project.approved:
+        raise SyncMTError(f"No translation has a key or a source that matches {' or '.join(approve)}.")
+    approved = project.approved
     for language in filling.summary.skipped if config.to else ():
         lazy.target_code(language)
     if skipped := sorted(filling.summary.skipped):
@@ -104,9 +106,9 @@ def update(
     if config.model is None and any(filling.wanted.values()):
         err.print(STARTER_NOTE)
     with progress_bar("Translating") as show:
-        summary = filling.run(show, is_project=True)
+        summary = filling.run(show)
     print_changes(summary)
-    print_counts(summary, project.approved)
+    print_counts(summary, approved)
 
 
 def print_plan(filling: Filling) -> None:

@@ -1,6 +1,6 @@
 """Users' files in, translated files out."""
 
 from hf_syncmt.documents.files import translate_file
-from hf_syncmt.documents.filling import Summary
+from hf_syncmt.documents.summary import Summary
 
 __all__ = ["Summary", "translate_file"]

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from hf_syncmt.documents.filling import Group
 from hf_syncmt.documents.merging import Merge
+from hf_syncmt.documents.outputs import Output
 from hf_syncmt.documents.requests import UNTRANSLATED, is_variety
 from hf_syncmt.formats.base import Unit
 
@@ -22,15 +22,13 @@ class Problem(NamedTuple):
     message: str
 
 
-def find_problems(group: Group, reviewed: bool = False) -> Iterator[Problem]:
-    """The problems of a group's target languages. With `reviewed`, any unreviewed translation is one."""
-    for output, merges in group.filled_outputs().items():
-        for merge in merges:
-            for key, unit in merge.units.items():
-                for kind, message in _faults(merge, key, unit, reviewed):
-                    line = merge.found[key].line or None if key in merge.found else None
-                    name = unit.source if merge.target.positional else key
-                    yield Problem(kind, output.path.as_posix(), line, merge.language, name, message)
+def find_problems(output: Output, merge: Merge, reviewed: bool = False) -> Iterator[Problem]:
+    """The problems of one language of an output. With `reviewed`, any unreviewed translation is one."""
+    for key, unit in merge.units.items():
+        for kind, message in _faults(merge, key, unit, reviewed):
+            line = merge.found[key].line or None if key in merge.found else None
+            name = unit.source if merge.target.positional else key
+            yield Problem(kind, output.path.as_posix(), line, merge.language, name, message)
 
 
 def _faults(merge: Merge, key: str, unit: Unit, reviewed: bool) -> list[tuple[Kind, str]]:

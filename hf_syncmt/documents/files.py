@@ -2,20 +2,21 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from hf_syncmt.documents.filling import Filling, Group, Summary
+from hf_syncmt.documents.filling import Filling
 from hf_syncmt.documents.models import LazyModel
-from hf_syncmt.documents.outputs import Output, SourceFile
-from hf_syncmt.documents.requests import Notice, Setup
+from hf_syncmt.documents.outputs import Group, Output, SourceFile
+from hf_syncmt.documents.requests import Setup
 from hf_syncmt.documents.spellings import language_in
+from hf_syncmt.documents.summary import Notice, Summary
 from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.files import plain_name
 from hf_syncmt.formats.registry import open_document
-from hf_syncmt.languages import spelling_of
+from hf_syncmt.languages import same_language, spelling_of
 from hf_syncmt.loading import load_translator
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries
@@ -90,12 +91,17 @@ def plan_file(
             "Choose another folder, or use `syncmt update` to fill a file in place."
         )
     source = SourceFile(document)
-    languages = {path: [code for code in targets if paths[code] == path] for path in paths.values()}
-    outputs = [Output(source, path, own) for path, own in languages.items()]
-    for output in outputs:
-        _claim(output, is_named)
-        output.unplaced_path = output.path.with_name(f"{output.path.name}.unplaced.jsonl")
-    filling = Filling([Group(outputs, targets, _other_outputs(source, folder, targets))], setup, retranslate)
+    if document.multilingual:
+        files = {"": partial(_open_output, source, paths[targets[0]], targets, is_named)}
+    else:
+        others = {
+            code: path for code, path in _outputs_in(folder, document) if not spelling_of(code, targets)
+        }
+        files = {
+            code: partial(_open_output, source, path, [code], is_named)
+            for code, path in (paths | others).items()
+        }
+    filling = Filling([Group(source, targets, files)], setup, retranslate)
     filling.summary.outputs = paths
     if any("" in unit.translations for unit in source.units.values()):
         message = "Its translations are not used, because it does not declare their language."
@@ -120,9 +126,10 @@ def output_name(document: Document, language: str) -> str:
     return f"{name.stem}.{language}{suffix}"
 
 
-def _claim(output: Output, is_named: bool) -> None:
-    """Note which input the output belongs to. Refuse a file that is another input's, or nothing like ours."""
-    source, record = output.source, output.record
+def _open_output(source: SourceFile, path: Path, languages: list[str], is_named: bool) -> Output:
+    """Refuse a file that is another input's output, or that has nothing to do with this one."""
+    output = Output(source, path, languages)
+    output.unplaced_path, record = path.with_name(f"{path.name}.unplaced.jsonl"), output.record
     if owner := _other_owner(output):
         raise SyncMTError(
             f"{output.path} is the translation of {owner}. Choose another folder for {source.path}."
@@ -135,6 +142,7 @@ def _claim(output: Output, is_named: bool) -> None:
                 "Move it away, or choose another folder."
             )
     record.input = output.relative(source.path) if is_named else ""
+    return output
 
 
 def _other_owner(output: Output) -> str | None:
@@ -148,22 +156,11 @@ def _other_owner(output: Output) -> str | None:
     return None if is_covered else os.path.normpath(output.path.parent / output.record.input)
 
 
-def _other_outputs(source: SourceFile, folder: Path, targets: list[str]) -> dict[str, Callable[[], Output]]:
-    """The files of other languages in the folder."""
-    if source.document.multilingual or not folder.exists():
-        return {}
-
-    def open_output(path: Path, language: str) -> Output:
-        _claim(output := Output(source, path, [language]), is_named=False)
-        return output
-
-    start, _, end = output_name(source.document, "_lang_").partition("_lang_")
-    languages = (
-        language_in(path.name.removeprefix(start).removesuffix(end)) for path in sorted(folder.iterdir())
-    )
-    paths = {language: folder / f"{start}{language}{end}" for language in filter(None, languages)}
-    return {
-        language: partial(open_output, path, language)
-        for language, path in paths.items()
-        if path.is_file() and not spelling_of(language, [*targets, source.document.source_language])
-    }
+def _outputs_in(folder: Path, document: Document) -> Iterator[tuple[str, Path]]:
+    """The files in `folder` that are named as translations of `document`, with their languages."""
+    start, _, end = output_name(document, "_lang_").partition("_lang_")
+    for path in sorted(folder.iterdir()) if folder.exists() else ():
+        language = language_in(path.name.removeprefix(start).removesuffix(end))
+        is_output = language and path.name == f"{start}{language}{end}" and not path.samefile(document.path)
+        if language and is_output and not same_language(language, document.source_language):
+            yield language, path

@@ -5,8 +5,9 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from hf_syncmt.atomic import atomic_path, remove_abandoned_drafts
+from hf_syncmt.atomic import atomic_path, remove_abandoned_drafts, restrict
 from hf_syncmt.documents.alignment import align, keyed_by_source
 from hf_syncmt.documents.authorship import History
 from hf_syncmt.documents.merging import Merge
@@ -15,6 +16,17 @@ from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.languages import distinct_languages, same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record, Stamp, Version, file_stamp
+
+Outcomes = Mapping[str, Mapping[str, Version]]
+"""What a file is to hold: for each language that may change, a version for each key."""
+
+
+def tidy(output: Path, source: Path) -> None:
+    """Clear away what killed runs and earlier releases left beside a saved output, and guard its record."""
+    if (record := Record.path_for(output)).exists():
+        restrict(record, [output, source])
+        remove_abandoned_drafts(output.parent)
+        remove_migrated(output)
 
 
 def check_unchanged(path: Path, stamp: Stamp) -> None:
@@ -97,20 +109,21 @@ class Output:
     def _recorded_as(self, language: str) -> str:
         return spelling_of(language, self.record.versions) or language
 
-    def save(self, outcomes: Mapping[str, Mapping[str, Version]]) -> bool:
+    def is_saved(self, outcomes: Outcomes) -> bool:
+        """Whether `save` would change nothing."""
+        return self.record.holds(self._versions(outcomes)) and self._content(outcomes) is None
+
+    def save(self, outcomes: Outcomes) -> bool:
         """Write the file and its record.
 
         The record learns every text before the file is replaced, and forgets none until after, so a run may
         be killed at any point.
 
-        Args:
-            outcomes: What the file is to hold, by language. Other languages stay as they are.
-
         Returns:
             Whether the file has changed.
         """
         self.record.check_unchanged()
-        content = self._content(outcomes) if outcomes else None
+        content = self._content(outcomes)
         check_unchanged(self.path, self.stamp)
         if self.target.streams:  # Its source has just been read again.
             check_unchanged(self.source.path, self.source.stamp)
@@ -121,33 +134,54 @@ class Output:
         if content is not None:
             with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
                 draft.write_bytes(content)
-        elif self.path.parent.exists():
-            remove_abandoned_drafts(self.path.parent)
-        versions = {
-            self._recorded_as(language): merge.versions(outcomes.get(language, merge.held))
-            for language, merge in self.merges.items()
-        }
         if self.path.exists():
-            self.record.save(self.record.versions | versions)
-            remove_migrated(self.path)
+            self.record.save(self._versions(outcomes))
         return content is not None
 
-    def _content(self, outcomes: Mapping[str, Mapping[str, Version]]) -> bytes | None:
+    def _versions(self, outcomes: Outcomes) -> dict[str, list[Version]]:
+        return self.record.versions | {
+            self._recorded_as(language): list(merge.versions(outcomes.get(language, merge.held)))
+            for language, merge in self.merges.items()
+        }
+
+    def _content(self, outcomes: Outcomes) -> bytes | None:
         """The file's new bytes, or None if they are the same."""
-        file = io.BytesIO()
-        self.target.write(
-            file, {language: self.merges[language].changes(each) for language, each in outcomes.items()}
-        )
+        changes = {language: self.merges[language].changes(outcome) for language, outcome in outcomes.items()}
+        # A bilingual file also takes new entries and rows from its source.
+        if not changes or not (any(changes.values()) or self.target.bilingual or self.target.is_new):
+            return None
+        self.target.write(file := io.BytesIO(), changes)
         return None if self.stamp and file.getvalue() == self.path.read_bytes() else file.getvalue()
 
-    def _list_unplaced(self, outcomes: Mapping[str, Mapping[str, Version]]) -> None:
+    def _list_unplaced(self, outcomes: Outcomes) -> None:
         if (path := self.unplaced_path) and (rows := list(self._unplaced_rows(outcomes))):
             earlier = path.read_bytes().splitlines() if path.exists() else []
             with atomic_path(path, [self.source.path, self.path]) as draft:
                 draft.write_bytes(b"".join(line + b"\n" for line in dict.fromkeys([*earlier, *rows])))
 
-    def _unplaced_rows(self, outcomes: Mapping[str, Mapping[str, Version]]) -> Iterator[bytes]:
+    def _unplaced_rows(self, outcomes: Outcomes) -> Iterator[bytes]:
         for language, outcome in outcomes.items():
             for each in self.merges[language].removed(outcome):
                 row = {"language": language, "key": each.key, "source": each.source, "text": each.text}
                 yield json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace")
+
+
+class Group(NamedTuple):
+    """The outputs that translate the same strings. Those of languages other than `targets` only guide.
+
+    Attributes:
+        files: A way to open each language's output. One that holds all the languages is under "".
+    """
+
+    source: SourceFile
+    targets: list[str]
+    files: Mapping[str, Callable[[], Output]]
+
+    def open_targets(self) -> Iterator[tuple[str, Output, list[Merge]]]:
+        """Read each output that holds a target: its name in `files`, itself, and its targets' merges."""
+        for name, open_output in self.files.items():
+            if not name or spelling_of(name, self.targets):
+                output = open_output()
+                merges = [merge for code, merge in output.merges.items() if spelling_of(code, self.targets)]
+                if merges:
+                    yield name, output, merges

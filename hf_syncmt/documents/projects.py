@@ -6,8 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from hf_syncmt.documents.config import ProjectConfig
-from hf_syncmt.documents.filling import Group
-from hf_syncmt.documents.outputs import Output, SourceFile
+from hf_syncmt.documents.outputs import Group, Output, SourceFile
 from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets
 from hf_syncmt.documents.spellings import spell
 from hf_syncmt.formats.base import Document, Unit
@@ -37,7 +36,7 @@ class Project:
             raise SyncMTError(f"{language} is the source language. Leave it out of the targets.")
 
     def groups(self) -> Iterator[Group]:
-        """Read each file in all its languages.
+        """Find each file in all its languages.
 
         Raises:
             SyncMTError: A file cannot be read, or a pattern matches nothing that has a source.
@@ -99,7 +98,7 @@ class Project:
             own = [
                 spelling_of(each, own) or spell(each, files.pattern, document.name, own) for each in targets
             ]
-        return Group([self._output(source, path, own, targets)], targets, {})
+        return Group(source, targets, {"": partial(self._output, source, path, own, targets)})
 
     def _targets(self, document: Document, existing: Sequence[str]) -> list[str]:
         languages = distinct_languages(self.config.to or existing)
@@ -124,11 +123,8 @@ class Project:
             own_source = source if path or own == source.path else self._open(own)
             return self._output(own_source, own, [code], targets, keeps_entries)
 
-        existing = [
-            code for code in files.spellings if not same_language(code, source.document.source_language)
-        ]
-        outputs = [open_output(code) for code in existing if spelling_of(code, targets)]
-        others = {code: partial(open_output, code) for code in existing if not spelling_of(code, targets)}
+        codes = (code for code in files.spellings if not same_language(code, source.document.source_language))
+        openers = {code: partial(open_output, code) for code in codes}
         if any(unit.translatable and unit.source.strip() for unit in source.units.values()):
             for code in (each for each in targets if not files.existing(each)):
                 known = spelling_of(code, spellings)
@@ -137,5 +133,5 @@ class Project:
                     if known
                     else spell(code, files.pattern, source.document.name, spellings.values())
                 )
-                outputs.append(self._output(source, files.path(spelling), [known or code], targets))
-        return Group(outputs, targets, others)
+                openers[code] = partial(self._output, source, files.path(spelling), [known or code], targets)
+        return Group(source, targets, openers)

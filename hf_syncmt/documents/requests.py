@@ -14,7 +14,7 @@ from hf_syncmt.memory import Match, Memory, MemoryEntry, open_memory
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries, Glossary
 from hf_syncmt.text.sentences import Passage
-from hf_syncmt.text.syntax import Syntax
+from hf_syncmt.text.syntax import read_syntax
 from hf_syncmt.translation.request import Request, Result
 
 # Enough for the translator to fill its batches with sentences of like length, and little to lose to Ctrl-C.
@@ -26,19 +26,8 @@ Given = dict[str, dict[str, str]]
 """The reviewed translations of a unit: for each of its pieces, the text in each language."""
 
 
-class Notice(NamedTuple):
-    """A warning, with where it applies. The language is empty if it applies to all."""
-
-    place: str
-    language: str
-    message: str
-
-    def __str__(self) -> str:
-        return ": ".join(filter(None, self))
-
-
-class Task(NamedTuple):
-    """One unit to translate into one language. The tasks of one string share one `given`."""
+class MissingTranslation(NamedTuple):
+    """One unit to translate into one language. The gaps of one string share one `given`."""
 
     document: Document
     unit: Unit
@@ -47,7 +36,7 @@ class Task(NamedTuple):
 
 
 class Made(NamedTuple):
-    """A task's translation, and the memory's match for each of its pieces."""
+    """A gap's translation, and the memory's match for each of its pieces."""
 
     translation: Translation
     matches: Sequence[Match | None] = ()
@@ -72,16 +61,16 @@ class Setup:
     ) -> None:
         if isinstance(glossary, str | Path):
             glossary = read_glossary(glossary, source_language, encoding)
-        self.model, self.syntax = model, Syntax(protect=tuple(protect or ()), keep=tuple(keep or ()))
+        self.model, self.syntax = model, read_syntax(protect, keep)
         self.glossary = glossary if isinstance(glossary, Glossary | None) else Glossary(glossary)
         self.uses_memory, self.memory = memory is not False, open_memory(memory or None)
         self._options = repr(sorted(each for each in model.options.items() if each[0] != "batch_size"))
         self.window = max(WINDOW_UNITS, model.options.get("batch_size") or 0)
 
-    def remember(self, entries: Iterable[MemoryEntry]) -> None:
+    def remember(self, entries: list[MemoryEntry]) -> None:
         """Put the files' own reviewed translations ahead of the user's memory."""
-        if self.uses_memory and (own := list(entries)):
-            self.memory = Memory(own, *filter(None, [self.memory]))
+        if entries:
+            self.memory = Memory(entries, *filter(None, [self.memory]))
 
     def targets(self, document: Document, wanted: Sequence[str] | None) -> list[str]:
         """The languages asked for, or else a table's columns, or else all of the model's targets."""
@@ -136,25 +125,25 @@ def given_pieces(document: Document, unit: Unit) -> Given:
     return given
 
 
-def translate_tasks(tasks: Sequence[Task], setup: Setup) -> list[Made]:
-    """Translate each task. The languages of a string share a search, and all strings share batches."""
-    pieces = [task.document.pieces(task.unit, task.language) for task in tasks]
-    sharing: dict[tuple[int, str], list[Task]] = {}
-    for task, own in zip(tasks, pieces, strict=True):
+def translate_missing(gaps: Sequence[MissingTranslation], setup: Setup) -> list[Made]:
+    """Translate each gap. The languages of a string share a search, and all strings share batches."""
+    pieces = [gap.document.pieces(gap.unit, gap.language) for gap in gaps]
+    sharing: dict[tuple[int, str], list[MissingTranslation]] = {}
+    for gap, own in zip(gaps, pieces, strict=True):
         for piece in dict.fromkeys(own):
-            sharing.setdefault((id(task.given), piece), []).append(task)
+            sharing.setdefault((id(gap.given), piece), []).append(gap)
     requests = [_request(piece, own, setup) for (_, piece), own in sharing.items()]
     translated = setup.model.translator.translate(requests, **setup.model.options) if requests else []
     results: Mapping[tuple[int, str], Mapping[str, Result]] = dict(zip(sharing, translated, strict=True))
     return [
-        _compose(task, [results[id(task.given), piece][task.language] for piece in own])
-        for task, own in zip(tasks, pieces, strict=True)
+        _compose(gap, [results[id(gap.given), piece][gap.language] for piece in own])
+        for gap, own in zip(gaps, pieces, strict=True)
     ]
 
 
-def _request(piece: str, tasks: list[Task], setup: Setup) -> Request:
-    document, unit, _, given = tasks[0]
-    targets = tuple(dict.fromkeys(task.language for task in tasks))
+def _request(piece: str, gaps: list[MissingTranslation], setup: Setup) -> Request:
+    document, unit, _, given = gaps[0]
+    targets = tuple(dict.fromkeys(gap.language for gap in gaps))
     # A language can have one plural form by a person and lack another with the same source text.
     others = {code: text for code, text in given.get(piece, {}).items() if code not in targets}
     return Request(
@@ -170,8 +159,8 @@ def _request(piece: str, tasks: list[Task], setup: Setup) -> Request:
     )
 
 
-def _compose(task: Task, results: list[Result]) -> Made:
-    document, unit, language, _ = task
+def _compose(gap: MissingTranslation, results: list[Result]) -> Made:
+    document, unit, language, _ = gap
     try:
         value = document.compose(unit, language, [result.text for result in results])
     except Damaged as reason:

@@ -7,7 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from hf_syncmt.documents.requests import Made, Setup, Task, given_pieces, translate_tasks, windows
+from hf_syncmt.documents.requests import (
+    Made,
+    MissingTranslation,
+    Setup,
+    given_pieces,
+    translate_missing,
+    windows,
+)
 from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.formats.files import codec_named, decode_blocks, split_lines, style_in
 from hf_syncmt.formats.plain import PlainText
@@ -34,16 +41,16 @@ def translate_stream(
 ) -> Iterator[tuple[Unit, dict[str, Made]]]:
     """Each unit in every target, `window` units at a time and without a record."""
 
-    def tasks(unit: Unit) -> list[Task]:
+    def gaps(unit: Unit) -> list[MissingTranslation]:
         given = given_pieces(document, unit)
         lacking = (code for code in targets if not unit.translation(code) and document.needs(unit, code))
-        return [Task(document, unit, language, given) for language in lacking]
+        return [MissingTranslation(document, unit, language, given) for language in lacking]
 
-    for batch in windows(((unit, tasks(unit)) for unit in units), window):
-        made = iter(translate_tasks([task for _, own in batch for task in own], setup))
+    for batch in windows(((unit, gaps(unit)) for unit in units), window):
+        made = iter(translate_missing([gap for _, own in batch for gap in own], setup))
         for unit, own in batch:
             present = {code: Made(unit.translation(code) or Translation(unit.source)) for code in targets}
-            yield unit, present | {task.language: next(made) for task in own}
+            yield unit, present | {gap.language: next(made) for gap in own}
 
 
 def stream_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:

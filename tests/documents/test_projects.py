@@ -116,6 +116,13 @@ def test_check_passes_machine_translations_unless_review_is_required(tree, updat
     assert len(problems("--reviewed")) == 3
 
 
+def test_a_broken_placeholder_is_reported_and_neither_replaced_nor_imitated(update, problems, fake):
+    write({"en.json": {"a": "Open {{name}}"}, "de.json": {"a": "{{nom}} öffnen"}})
+    update("{lang}.json", "--to", "de,fr")
+    assert (read("de.json"), fake.calls[0].given) == ({"a": "{{nom}} öffnen"}, [{}])
+    assert set(problems("{lang}.json")) == {("broken", "a")}
+
+
 @pytest.mark.parametrize("review", ["edit", "approve"])
 def test_a_changed_source_is_reported_until_someone_reviews_it(tree, update, problems, review):
     update()

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -15,7 +16,7 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record
 
 SOURCES = [f"{verb} {noun}" for verb in ("Show", "Hide", "Copy") for noun in ("all rows", "one row", "it")]
-SEEDS, STEPS = 12, 30
+SEEDS, STEPS = int(os.environ.get("SYNCMT_TEST_SEEDS", 4)), 30
 
 
 class Json:

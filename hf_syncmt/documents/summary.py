@@ -1,0 +1,84 @@
+"""What a run reports: counts of its translations, and warnings with their places."""
+
+import json
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from hf_syncmt.documents.merging import STALE_WARNING, Merge
+from hf_syncmt.documents.outputs import Output
+from hf_syncmt.formats.base import FORM_BREAK
+from hf_syncmt.record import Version
+
+LONGEST_QUOTE = 100
+
+
+class Notice(NamedTuple):
+    """A warning, with where it applies. The language is empty if it applies to all."""
+
+    place: str
+    language: str
+    message: str
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, self))
+
+
+@dataclass
+class Summary:
+    """What a run did. The counts are of translations: one for each string in each language.
+
+    Attributes:
+        outputs: The file of each language that `translate_file` was asked for.
+        translated: New translations.
+        from_memory: How many of those are exact matches from the translation memory.
+        reused: Machine translations from an earlier run.
+        kept: Human translations.
+        changed: The files that were written, each with its number of new translations.
+        skipped: The languages that lack translations, but that the model does not write.
+    """
+
+    outputs: dict[str, Path] = field(default_factory=dict)
+    translated: int = 0
+    from_memory: int = 0
+    reused: int = 0
+    kept: int = 0
+    warnings: list[Notice] = field(default_factory=list)
+    changed: dict[Path, int] = field(default_factory=dict)
+    skipped: list[str] = field(default_factory=list)
+
+    def add_chosen(self, output: Output, merge: Merge, made: Collection[str], is_project: bool) -> None:
+        """Count one language of an output, where the keys in `made` are new, and collect its warnings.
+
+        A project gets only the warnings of this run, and under their keys, since it may have thousands.
+        """
+        for key, version in merge.chosen.items():
+            unit = merge.units[key]
+            if key not in made and (not merge.target.positional or merge.target.needs(unit, merge.language)):
+                self.reused += version.author == "machine"
+                self.kept += version.author != "machine"
+            # The file shows a draft itself, and a replaced human translation has a warning of its own.
+            is_unmarked = version.stale and version.author == "human" and not version.draft
+            if (version.warnings or is_unmarked) and (not is_project or version.status == "pending"):
+                place = (
+                    f"{output.path}, {quoted(key)}" if is_project else f"{output.source.path}, {unit.place}"
+                )
+                messages = version.warnings or [STALE_WARNING]
+                self.warnings += [Notice(place, merge.language, message) for message in messages]
+
+    def add_removed(self, output: Output, merge: Merge, outcome: Mapping[str, Version]) -> None:
+        """Warn of each human translation that `outcome` has no place for."""
+        kept_in = (output.unplaced_path or output.record.path).name
+        for version in merge.removed(outcome):
+            message = (
+                f"The human translation of {quoted(version.source)} is no longer in the file. "
+                f"It is kept in {kept_in}."
+            )
+            self.warnings.append(Notice(str(output.path), merge.language, message))
+
+
+def quoted(text: str) -> str:
+    """A key or a source as a message shows it: on one line, and without its plural."""
+    text = text.partition(FORM_BREAK)[0].replace("\x04", "|")
+    return json.dumps(text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}…", ensure_ascii=False)
