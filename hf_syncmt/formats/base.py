@@ -1,5 +1,6 @@
 """What every format has in common: units of text come out of a source, and translations go into a target."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -275,7 +276,7 @@ class Document(ABC):
             return [f"{str(reason)[0].upper()}{str(reason)[1:]}."]
         texts = [self.plain(source), self.plain(translation)]
         if any(hint.endswith("-format") for hint in unit.syntax):  # `validate` knows what `%` means there.
-            texts = [text.replace("%", "") for text in texts]
+            texts = [re.sub(r"%(\d+\$)?", "", text) for text in texts]
         return broken_placeholders(texts[0], texts[1], Syntax(unit.syntax))
 
     def plain(self, value: str) -> str:
