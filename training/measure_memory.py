@@ -21,10 +21,10 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from hf_syncmt.corpus.pairs import reviewed_pairs
 from rapidfuzz import fuzz, process
 
 from hf_syncmt import STARTER, load_pipeline
+from hf_syncmt.corpus.pairs import reviewed_pairs
 from hf_syncmt.evaluation.metrics import score
 from hf_syncmt.memory import Memory
 from hf_syncmt.translation.request import Request

@@ -22,9 +22,9 @@ from hf_syncmt.evaluation.rows import (
     head,
     references_of,
 )
+from hf_syncmt.formats.delimited import table_rows
 from hf_syncmt.formats.files import format_of, plain_name, read_lines
 from hf_syncmt.formats.json_lines import json_rows
-from hf_syncmt.formats.delimited import table_rows
 from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
 

@@ -37,7 +37,7 @@ TOKENS_PER_PASS = 2**13
 GATHERED_PER_BLOCK = 2**27
 
 
-class Example(NamedTuple):
+class MemoryExample(NamedTuple):
     """An approved translation as token ids. The target ends with EOS."""
 
     source: tuple[int, ...]
@@ -52,11 +52,11 @@ class Datastore:
         self.engine = engine
         self.key_scale = 127 * engine.config.d_model**0.5 / KEY_DEVIATIONS
         # Each example's states, [token, d_model]: whitened in 8 bits as keys, and as they were in 16.
-        self.states: dict[Example, tuple[np.ndarray, np.ndarray]] = {}
+        self.states: dict[MemoryExample, tuple[np.ndarray, np.ndarray]] = {}
         self.kept_bytes = 0
 
     @torch.inference_mode()
-    def rules(self, examples: Sequence[Sequence[Example]], codes: list[str]) -> Rules | None:
+    def rules(self, examples: Sequence[Sequence[MemoryExample]], codes: list[str]) -> Rules | None:
         """The `memory` argument of `generate`, from each sentence's examples. `codes` is its `tgt_lang`."""
         if not (distinct := list(dict.fromkeys(chain.from_iterable(examples)))):
             return None
@@ -90,7 +90,7 @@ class Datastore:
             for size in (config.vocab_size, config.target_vocab_size)
         )
         codes = random.permutation(list(config.languages))[:CALIBRATION_LANGUAGES].tolist()
-        examples = [Example(sources[n], codes[n % len(codes)], targets[n]) for n in range(len(sources))]
+        examples = [MemoryExample(sources[n], codes[n % len(codes)], targets[n]) for n in range(len(sources))]
         states = self._force(examples)[1].double()
         mean, deviation = states.mean(dim=0), states.std(dim=0).clamp(min=1e-6)
         standard = (states - mean) / deviation
@@ -98,7 +98,7 @@ class Datastore:
         matrix = axes / (variances + RIDGE).sqrt() / deviation[:, None]
         return (-mean @ matrix).float(), matrix.float()
 
-    def _add(self, examples: list[Example]) -> None:
+    def _add(self, examples: list[MemoryExample]) -> None:
         # Sources of one length go together, and the languages of one source, which is encoded only once.
         examples.sort(key=lambda example: (len(example.source), example.source))
         passes = np.cumsum([len(example.target) for example in examples]) // TOKENS_PER_PASS
@@ -111,10 +111,10 @@ class Datastore:
                 own = slice(start, start := start + len(example.target))
                 self.states[example] = all_keys[own], all_states[own]
 
-    def _force(self, examples: list[Example]) -> tuple[list[Example], Tensor, Tensor]:
+    def _force(self, examples: list[MemoryExample]) -> tuple[list[MemoryExample], Tensor, Tensor]:
         """The examples in a new order, their states in that order, and the token that follows each state."""
         codes = sorted({example.language for example in examples})
-        rows: dict[tuple[tuple[int, ...], int], dict[str, Example]] = {}
+        rows: dict[tuple[tuple[int, ...], int], dict[str, MemoryExample]] = {}
         for example in examples:
             copy = 0  # A source with two translations into one language takes two rows.
             while example.language in (row := rows.setdefault((example.source, copy), {})):

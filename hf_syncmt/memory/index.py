@@ -22,12 +22,14 @@ from xxhash import xxh3_64_intdigest, xxh32_intdigest
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.memory.entries import MemoryEntry
 from hf_syncmt.text.kinds import TOUCHING, WORD_CHARACTER
+from hf_syncmt.text.placeholders import find_placeholders
 from hf_syncmt.text.sentences import Passage
 
 STEM = 5  # Words count as one term if this many of their first letters agree.
 # Only a common term has more groups than this, and rarer terms find the long rows that are left out.
 POSTINGS_PER_TERM = 128
 _WORD = regex.compile(rf"{WORD_CHARACTER}++|[{TOUCHING}]")
+_FIELD_SIGN = re.compile("[%$<{]")
 _ACCELERATOR = re.compile("[&_~]")
 
 Row = tuple[str, Mapping[str, str], str, str]  # A source, {language: translation}, a context and a key.
@@ -46,8 +48,10 @@ class IndexArrays(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    """Without placeholders, accelerator marks and case."""
-    return _WORD.findall(unicodedata.normalize("NFC", _ACCELERATOR.sub("", Passage(text).prose)).casefold())
+    """Without format fields, tags, accelerator marks and case."""
+    if _FIELD_SIGN.search(text):
+        text = Passage(text, find_placeholders(text, literals=False)).prose
+    return _WORD.findall(unicodedata.normalize("NFC", _ACCELERATOR.sub("", text)).casefold())
 
 
 def terms_of(words: list[str]) -> tuple[set[int], set[int]]:

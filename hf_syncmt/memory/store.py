@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hf_syncmt.languages import canonical_language, is_language, matching_languages
@@ -13,8 +14,6 @@ from hf_syncmt.model.errors import SyncMTError
 if TYPE_CHECKING:
     from hf_syncmt.memory.index import MemoryIndex, Row
 
-# Raise it with any change to the index's files or to the words that it sees in a text.
-INDEX_VERSION = 1
 _canonical = cache(canonical_language)
 _is_language = cache(is_language)
 
@@ -103,6 +102,7 @@ def _as_row(item: Any, source: str) -> "Row | None":
 
 def _index_files(paths: list[str], source: str) -> "MemoryIndex":
     from hf_syncmt.cache import cached_folder
+    from hf_syncmt.corpus.digests import file_digest
     from hf_syncmt.corpus.pairs import data_digest, reviewed_pairs
     from hf_syncmt.memory.index import MemoryIndex
 
@@ -116,5 +116,8 @@ def _index_files(paths: list[str], source: str) -> "MemoryIndex":
             raise SyncMTError("The memory changed while it was being read. Run the command again.")
 
     digest = data_digest(paths, source)
-    key = f"{INDEX_VERSION} {_canonical(source)} {digest}"
+    # A release that sees other words in a text must not be served an earlier one's index.
+    package = Path(__file__).parents[1]
+    code = map(file_digest, sorted([*package.glob("memory/*.py"), *package.glob("text/*.py")]))
+    key = " ".join([digest, *code])
     return MemoryIndex.read(cached_folder("memories", key, lambda folder: MemoryIndex.write(rows(), folder)))

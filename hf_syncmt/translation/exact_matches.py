@@ -10,10 +10,13 @@ from hf_syncmt.languages import same_language, spelling_of
 from hf_syncmt.memory import Match, MemoryEntry
 from hf_syncmt.memory.index import MemoryIndex
 from hf_syncmt.memory.retrieval import same_words
+from hf_syncmt.text.checks import broken_placeholders
 from hf_syncmt.text.glossary import missed_terms
 from hf_syncmt.text.kinds import Role
 from hf_syncmt.text.masking import find_slots, locate_slots, put_masks
-from hf_syncmt.text.sentences import Passage
+from hf_syncmt.text.placeholders import find_placeholders
+from hf_syncmt.text.reading import Reading
+from hf_syncmt.text.syntax import Syntax, protected_spans
 from hf_syncmt.translation.request import Request, Result, TranslationWarning, WarningCode
 from hf_syncmt.translation.scoring import score_translations
 
@@ -53,28 +56,32 @@ def _candidates(
     if not (found := same_words(indexes, request.text, {*request.targets, *readable})):
         return {}
     given = [language for language, text in request.given.items() if text.strip()]
-    passage = Passage(request.text.strip())
-    candidates = {t: _usable(request, passage, t, found.pop(t, [])) for t in request.targets}
+    candidates = {t: _usable(request, t, found.pop(t, [])) for t in request.targets}
     if not all(own or spelling_of(target, given) for target, own in candidates.items()):
-        candidates |= {code: _usable(request, passage, code, found[code]) for code in sorted(found)}
+        candidates |= {code: _usable(request, code, found[code]) for code in sorted(found)}
     return {language: own for language, own in candidates.items() if not spelling_of(language, given)}
 
 
-def _usable(request: Request, passage: Passage, language: str, entries: list[MemoryEntry]) -> list[Result]:
-    """`passage` is the request's text without the space around it."""
+def _usable(request: Request, language: str, entries: list[MemoryEntry]) -> list[Result]:
+    """Of the entries that keep all that a translation must, those from the closest context."""
 
     def closeness(entry: MemoryEntry) -> tuple[bool, ...]:
         same_key = bool(request.key) and request.key == entry.key
         return same_language(language, entry.language), _same_context(request, entry), same_key
 
-    terms = request.glossary.find(passage, language) if request.glossary and entries else []
-    before, _, after = request.text.partition(passage.text)
+    def is_sound(translation: str) -> bool:
+        terms = request.glossary.find(Reading(source, syntax).passage, language) if request.glossary else []
+        lacks_term = terms and missed_terms(terms, Reading(translation, syntax).passage.text)
+        changes_protected = any(source[a:b] not in translation for a, b in protected_spans(source, syntax))
+        return not (lacks_term or changes_protected or broken_placeholders(source, translation, syntax))
+
+    syntax, (before, source, after) = request.syntax, request.text.partition(request.text.strip())
     for (own_language, own_context, _), tied in groupby(
         sorted(entries, key=closeness, reverse=True), closeness
     ):
         texts: dict[str, MemoryEntry] = {}
         for entry in dict.fromkeys(tied):
-            if (text := _with_placeholders_of(passage, entry)) and not missed_terms(terms, text):
+            if (text := _with_placeholders_of(source, entry, syntax)) and is_sound(text):
                 texts.setdefault(before + text + after, entry)
         if texts:
             review = len(texts) > 1 or not (own_language and own_context)
@@ -92,19 +99,20 @@ def _same_context(request: Request, entry: MemoryEntry) -> bool:
     return (entry.context or entry.key) in (request.context, request.context or request.key)
 
 
-def _with_placeholders_of(passage: Passage, entry: MemoryEntry) -> str | None:
-    """The entry's translation with the placeholders of `passage`; None if it cannot serve for it."""
-    source, translation = Passage(entry.source.strip()), entry.translation.strip()
-    old, new = (find_slots(each.text, each.placeholders) for each in (source, passage))
+def _with_placeholders_of(text: str, entry: MemoryEntry, syntax: Syntax) -> str | None:
+    """The entry's translation with the placeholders of `text`; None if its source differs in more."""
+    source, translation = entry.source.strip(), entry.translation.strip()
+    if source == text:
+        return translation
+    old, new = (find_slots(each, find_placeholders(each, syntax, literals=False)) for each in (source, text))
     skeletons = {
-        unicodedata.normalize("NFC", put_masks(each.text, [slot[:2] for slot in slots]))
-        for each, slots in ((source, old), (passage, new))
+        unicodedata.normalize("NFC", put_masks(each, [(slot.start, slot.end) for slot in slots]))
+        for each, slots in ((source, old), (text, new))
     }
-    spans = locate_slots(translation, old)
-    if len(skeletons) > 1 or None in spans:
+    if len(skeletons) > 1 or len(old) != len(new) or None in (spans := locate_slots(translation, old)):
         return None
     places = sorted((span, slot) for slot, span in enumerate(spans) if span)
-    in_order = [slot for _, slot in places if new[slot].role is not Role.FREE]
+    in_order = [slot for _, slot in places if new[slot].role is Role.ORDERED]
     if in_order != sorted(in_order):
         return None
     for (start, end), slot in reversed(places):

@@ -1,24 +1,25 @@
 """Turning a memory's near matches into examples that the model can read."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from hf_syncmt.memory import Match, MemoryEntry
-from hf_syncmt.memory.datastore import Example
+from hf_syncmt.memory.datastore import MemoryExample
 from hf_syncmt.memory.index import MemoryIndex, words_of
 from hf_syncmt.memory.retrieval import near_matches, similarity
 from hf_syncmt.text.pieces import Piece, PieceCutter
 from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.sentences import find_sentences
 from hf_syncmt.translation.plan import Sentence
-from hf_syncmt.translation.search import Searcher
 
 # Words that an edit can add or remove without changing what an English sentence says.
 FILLERS = {"a", "an", "the", "please"}
 CLOSE = 0.6  # The similarity from which a match can pull a whole translation into its own.
+_ESCAPE = re.compile("[&_~{]")  # Without one of these, a text has no accelerator mark or escape to take out.
 
 
 class NearMatch(NamedTuple):
@@ -27,7 +28,7 @@ class NearMatch(NamedTuple):
     entry: MemoryEntry
     source: str
     translation: str
-    example: Example
+    example: MemoryExample
 
     def dragged(self, text: str, translation: str) -> bool:
         """Whether `text` has other words than this match, and yet its translation shows nothing of that."""
@@ -66,12 +67,14 @@ def closest_match(text: str, matches: Iterable[NearMatch]) -> Match | None:
 
 
 class NearMatchFinder:
-    """Finds the near matches for sentences in one source language, which is the model's code."""
+    """Finds the near matches for sentences in the source language of `cutter`."""
 
-    def __init__(
-        self, searcher: Searcher, cutter: PieceCutter, source: str, code: Callable[[str], str]
-    ) -> None:
-        self.searcher, self.cutter, self.source, self.code = searcher, cutter, source, code
+    def __init__(self, tokenizer: Any, cutter: PieceCutter, code: Callable[[str], str]) -> None:
+        """`code` gives the model's code for a target."""
+        self.cutter, self.table, self.code = cutter, cutter.table, cache(code)
+        *self.tag, _ = tokenizer("", src_lang=cutter.language)[
+            "input_ids"
+        ]  # What some families start a source with.
         # The sentences of one project keep drawing on the same entries.
         self.pieces = lru_cache(maxsize=2**13)(self._pieces)
         self.sentences = lru_cache(maxsize=2**16)(self._sentences)
@@ -90,22 +93,27 @@ class NearMatchFinder:
 
     def _sentences(self, entry: MemoryEntry, code: str) -> list[NearMatch]:
         """The entry by sentences, or whole if its two sides have different numbers of them."""
-        passage, table = Reading(entry.translation).passage, self.searcher.table
-        texts = [passage.text[start:end] for start, end in find_sentences(passage, entry.language)]
-        pieces = self.pieces(entry.source, whole=False)
-        if len(pieces) != len(texts):
-            pieces, texts = self.pieces(entry.source, whole=True), [passage.text.strip()]
+        pieces, translation, table = self.pieces(entry.source, False), entry.translation, self.table
+        texts = [(Reading(translation).passage.text if _ESCAPE.search(translation) else translation).strip()]
+        if len(pieces) != 1 or pieces[0][0].text != entry.source:
+            passage = Reading(translation).passage
+            if len(spans := find_sentences(passage, entry.language)) == len(pieces):
+                texts = [passage.text[start:end] for start, end in spans]
+            elif len(pieces := self.pieces(entry.source, True)) != 1:
+                return []
         return [
-            NearMatch(entry, piece.text, text, Example(ids, code, (*table.encode_target(masked), table.eos)))
-            for (piece, ids), text in zip(pieces, texts, strict=False)
-            if len(pieces) == len(texts) and (masked := self.cutter.mask_given(text, piece))
+            NearMatch(
+                entry, piece.text, text, MemoryExample(ids, code, (*table.encode_target(masked), table.eos))
+            )
+            for (piece, ids), text in zip(pieces, texts, strict=True)
+            if (masked := self.cutter.mask_given(text, piece))
         ]
 
     def _pieces(self, text: str, whole: bool) -> list[tuple[Piece, tuple[int, ...]]]:
+        """A source's pieces, each with its token ids."""
         passage = Reading(text).passage
-        spans = [(0, len(passage.text))] if whole else find_sentences(passage, self.source)
+        spans = [(0, len(passage.text))] if whole else find_sentences(passage, self.cutter.language)
         pieces = [piece for span in spans for piece in self.cutter.cut(passage.part(*span))]
-        tokenize = self.searcher.tokenizer
         return [
-            (piece, tuple(tokenize(piece.source.text, src_lang=self.source)["input_ids"])) for piece in pieces
+            (piece, (*self.tag, *self.table.encode(piece.source.text), self.table.eos)) for piece in pieces
         ]

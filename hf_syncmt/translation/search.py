@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hf_syncmt.languages import script_of
-from hf_syncmt.memory.datastore import Datastore, Example
+from hf_syncmt.memory.datastore import Datastore, MemoryExample
 from hf_syncmt.model.batching import SourceRow, search_in_batches
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.pieces import Source
@@ -24,7 +24,7 @@ class Query(NamedTuple):
     language: str
     targets: tuple[str, ...]
     guides: Guides
-    examples: tuple[Example, ...] = ()  # The memory's near matches, in any of the targets.
+    examples: tuple[MemoryExample, ...] = ()  # The memory's near matches, in any of the targets.
 
 
 class Decoded(NamedTuple):

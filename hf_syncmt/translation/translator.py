@@ -31,9 +31,7 @@ class Translator:
         self.searcher = searcher = Searcher(engine, tokenizer)
         self.default_source = self.config.default_source
         self.cutter = cache(lambda source: PieceCutter(searcher.table, source, searcher.max_length))
-        self.finder = cache(
-            lambda source: NearMatchFinder(searcher, self.cutter(source), source, self.target_code)
-        )
+        self.finder = cache(lambda source: NearMatchFinder(tokenizer, self.cutter(source), self.target_code))
 
     def source_code(self, language: str | None) -> str:
         """The model's code for a language that it reads, or its default source. Raises `SyncMTError`."""

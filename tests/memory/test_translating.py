@@ -7,6 +7,7 @@ from hf_syncmt.loading import load_translator
 from hf_syncmt.memory import Match, Memory, MemoryEntry
 from hf_syncmt.memory.datastore import gathered_products, products_by_copy
 from hf_syncmt.text.glossary import Glossary
+from hf_syncmt.text.syntax import Syntax
 from hf_syncmt.translation.near_matches import NearMatch
 from hf_syncmt.translation.request import Request
 from hf_syncmt.translation.translator import Translator
@@ -36,6 +37,7 @@ def is_exact(result):
         ("Cafe\u0301", "Kaffee", "Café", "Kaffee"),
         ("Copy {a} to {b}", "Nach {b} {a} kopieren", "Copy %2 to %1", "Nach %1 %2 kopieren"),
         ("Copy {a} to {b}", "{a} nach {b} kopieren", "Copy %s to %d", "%s nach %d kopieren"),
+        ("Copy %s to %d", "Nach %2$d %1$s kopieren", "Copy %s to %d", "Nach %2$d %1$s kopieren"),
         ("Open <b>it</b>", "<b>Es</b> öffnen", "Open <i>it</i>", "<i>Es</i> öffnen"),
     ],
 )
@@ -61,6 +63,7 @@ def test_what_would_be_wrong_or_break_a_program_is_not_reused(source, translatio
 def test_the_glossary_and_a_given_translation_come_before_the_memory():
     entry = ("Open the file", "Akte öffnen")
     assert "Datei" in german(entry[0], entry, glossary=Glossary({"file": {"de": "Datei"}})).text
+    assert "file" in german(entry[0], entry, syntax=Syntax(keep=("file",))).text
     given = german(entry[0], entry, given={"de": "Auf"})
     assert (given.text, given.match) == ("Auf", None)
 
