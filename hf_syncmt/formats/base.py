@@ -133,6 +133,8 @@ class Document(ABC):
         self.path, self.stream, self.encoding, self.template = path, lines, encoding, template or self
         self.is_new = template is not None and text is None and not (path.exists() and path.stat().st_size)
         self.text, self.style = text or "", Style()
+        # Keeping a table's keys unique takes memory for each row, which a table that is printed can save.
+        self.keys_by_line = lines is not None
         if lines is None and text is None and not self.is_new:
             if self.streams:
                 self.style = style_of(path, encoding)

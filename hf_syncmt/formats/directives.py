@@ -1,48 +1,51 @@
-"""The format directives that msgfmt compares between a message and its translation."""
+"""The format directives that a program fills in, which a translation must have as its source does."""
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from hf_syncmt.formats.messages import Damaged
 
-PRINTF = r"%%|%(?:\([^()]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]*)?[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)?"
-BRACES = r"\{\{|\}\}|\{[^{}]*\}|[{}]"
-ARGUMENT = re.compile(r"%(?:(\d{1,3})\$)?(#@\w+@|%|(?:[-+#0,(\d.]*[hlLqzt]*[a-zA-Z@])?)")
-# What starts a directive in each of gettext's format flags. The rest are like printf's.
+# Each pattern matches an escape such as `%%`, or a directive with its argument's name and its type.
+PRINTF = r"%%|%(?P<name>\([^()]*\)|\d+(?=\$))?\$?[-+ #0']*\d*(?:\.\d*)?"
+    r"(?P<type>[*.\d$]*[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)?)"
+PYTHON = PRINTF.replace(r"|\d+(?=\$))?\$?", ")?")
+BRACES = r"\{\{|\}\}|\{(?P<name>[^{}]*)\}|(?P<type>[{}])"
+NUMBERED = r"%L?(?P<name>\d+|n)(?P<type>)"
+# Android and Apple have no flags, so `100% sure` must not pass for `% s`.
+PLATFORM = r"%[%n]|%(?P<name>\d+(?=\$))?\$?(?:#(?=@\w+@)|[-+#0,(\d.]*)(?P<type>@\w+@|[hlLqzt]*[a-zA-Z@]|)"
+# By gettext's format flags. The rest are like printf's.
 DIRECTIVES = {
     **dict.fromkeys(["python-brace", "perl-brace", "csharp", "java", "c++", "rust"], BRACES),
-    **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit", "ycp", "smalltalk"], r"%L?(?:\d+|n)"),
-    **dict.fromkeys(["lisp", "scheme"], r"~[\d,:@]*.?"),
-    "sh": r"\$\{?\w*\}?",
+    **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit", "ycp", "smalltalk"], NUMBERED),
+    **dict.fromkeys(["lisp", "scheme"], r"(?P<name>)(?P<type>~[\d,:@]*.?)"),
+    "python": PYTHON,
+    "sh": r"\$\{?(?P<name>\w*)\}?(?P<type>)",
 }
 
 
 def check_directives(flags: Iterable[str], source: str, translation: str) -> None:
     """A stray `%` or brace is only text to the pipeline, but crashes the program that formats the message."""
     for flag in flags:
-        if kind := re.fullmatch(r"(?!no-)(?:possible-)?(.+)-format", flag):
-            pattern = DIRECTIVES.get(kind[1], PRINTF)
-            if directives(pattern, source) != directives(pattern, translation):
+        if flag.endswith("-format") and not flag.startswith("no-"):
+            pattern = DIRECTIVES.get(flag.removeprefix("possible-").removesuffix("-format"), PRINTF)
+            if arguments(pattern, source) != arguments(pattern, translation):
                 raise Damaged(f"its {flag} directives differ from the source's")
-
-
-def directives(pattern: str, text: str) -> list[str]:
-    """Those that take their arguments in turn, in order; then the named and numbered ones, sorted."""
-    found = [each for each in re.findall(pattern, text) if each not in ("%%", "{{", "}}")]
-    return sorted(found, key=lambda each: each if re.match(r"%\(|%\d+(\$|$)|\{\w|\$", each) else "")
 
 
 def check_printf(source: str, translation: str) -> None:
     """For formats with no flags: a source that has a directive is formatted, and one with none is not."""
-    wanted = arguments(source) if "%" in source else set()
-    if any(kind[-1:].isalpha() or "@" in kind for _, kind in wanted) and wanted != arguments(translation):
+    wanted = arguments(PLATFORM, source) if "%" in source else frozenset()
+    if any(kind for _, kind in wanted) and wanted != arguments(PLATFORM, translation):
         raise Damaged("its format directives differ from the source's")
 
 
-def arguments(text: str) -> set[tuple[int, str]]:
-    """The position and type of each argument, so that `%s %d` and `%2$d %1$s` are the same."""
-    found = [each for each in ARGUMENT.finditer(text) if each[2] not in ("%", "n")]
-    return {
-        (int(each[1] or position) if each[2] else 0, each[2].lstrip("-+#,(.0123456789"))
-        for position, each in enumerate(found, 1)
-    }
+@lru_cache(maxsize=64)
+def arguments(pattern: str, text: str) -> frozenset[tuple[str, str]]:
+    """The name or position of each argument, and its type, so that `%s %d` and `%2$d %1$s` are the same."""
+    found = (
+        each for each in re.finditer(pattern, text) if each["name"] is not None or each["type"] is not None
+    )
+    return frozenset(
+        (each["name"] or str(position), each["type"] or "") for position, each in enumerate(found, 1)
+    )

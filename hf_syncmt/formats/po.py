@@ -3,22 +3,20 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 
-from hf_syncmt.formats.base import FORM_BREAK, NOTE, Changes, Document, Edits, Translation, Unit, notes_of
+from hf_syncmt.formats.base import FORM_BREAK, Changes, Document, Edits, Translation, Unit, notes_of
 from hf_syncmt.formats.directives import check_directives
+from hf_syncmt.formats.icu import is_message, message_faults, rewrite_message
 from hf_syncmt.formats.messages import Form, Rewrite
 from hf_syncmt.formats.plurals import PluralRule, parse_rule, plural_form, usual_rule
-from hf_syncmt.formats.po_entries import Entry, read_entries, spell_field
+from hf_syncmt.formats.po_entries import Entry, read_entries
+from hf_syncmt.formats.po_header import completed_header, header_fields, new_header
 from hf_syncmt.languages import canonical_language, is_language, same_language
 from hf_syncmt.model.errors import SyncMTError
 
 # Messages whose "translation" is the translator's name and address.
 CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
-UTF8 = "text/plain; charset=UTF-8"
-PREVIOUS = re.compile(r"^#~?\|(.*\n)", re.MULTILINE)
-OUR_NOTES = re.compile(rf"^# {NOTE}.*\n", re.MULTILINE)
 
 
 class Catalog(Document):
@@ -45,10 +43,7 @@ class Catalog(Document):
 
     @cached_property
     def header(self) -> dict[str, str]:
-        lines = self.header_entry.forms[0].split("\n") if self.header_entry else []
-        return {
-            name.strip(): value.strip() for name, _, value in (line.partition(":") for line in lines) if name
-        }
+        return header_fields(self.header_entry)
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -76,20 +71,11 @@ class Catalog(Document):
             unit.translatable = entry.sources[0] not in CREDITS and "read-only" not in flags
             if any(entry.forms):
                 reviewed = "fuzzy" not in flags
-                made_for = source if reviewed else self.previous_source(entry) or source
+                made_for = source if reviewed else entry.previous_source or source
                 unit.translations[self.language] = Translation(
                     FORM_BREAK.join(entry.forms), reviewed=reviewed, source=made_for, line=entry.line
                 )
             yield unit
-
-    def previous_source(self, entry: Entry) -> str:
-        lines = "".join(PREVIOUS.findall(entry.comments))
-        try:
-            return (
-                FORM_BREAK.join(read_entries(lines + 'msgstr ""', self.path)[0][0].sources) if lines else ""
-            )
-        except SyncMTError:
-            return ""  # It is only a comment.
 
     def own_catalog(self, language: str) -> "Catalog | None":
         """The catalog that holds people's work in `language`: this one, or else the source."""
@@ -110,9 +96,8 @@ class Catalog(Document):
             return super().forms(unit, language)
         singular, plural = unit.source.split(FORM_BREAK)[:2]
         # Python's `%` insists on using every unnamed argument, so there no form may leave the count out.
-        if "python-format" in unit.syntax and len(re.findall("%[^(%]", singular)) < len(
-            re.findall("%[^(%]", plural)
-        ):
+        in_singular, in_plural = (len(re.findall("%[^(%]", text)) for text in (singular, plural))
+        if "python-format" in unit.syntax and in_singular < in_plural:
             singular = plural
         sources = {"one": singular, "other": plural}
         return [plural_form(sources, "en", numbers or (5,)) for numbers in self.rule(language).forms]
@@ -120,14 +105,20 @@ class Catalog(Document):
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         """msgfmt demands that both begin with a newline or neither does, and the same of their ends."""
         start, end = len(text) - len(text.lstrip("\n")), len(text.rstrip("\n"))
-        return text[:start] + translate(text).strip("\n") + text[end:] if text.strip() else text
+        if is_icu(unit):
+            translation = rewrite_message(text, self.source_language, language, translate)
+        else:
+            translation = translate(text)
+        return text[:start] + translation.strip("\n") + text[end:] if text.strip() else text
 
     def validate(self, unit: Unit, source: str, translation: str) -> None:
         check_directives(unit.syntax, source, translation)
 
     def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
-        if [text[end] == "\n" for text in (source, translation) for end in (0, -1) if text] not in NEWLINES:
+        if len({(text.startswith("\n"), text.endswith("\n")) for text in (source, translation)}) > 1:
             return ["It must begin and end with a line break where the source does, and only there."]
+        if is_icu(unit):
+            return message_faults(source, translation, language)
         return super().faults(unit, language, source, translation)
 
     def problems(self, unit: Unit, language: str, value: str) -> list[str]:
@@ -146,120 +137,79 @@ class Catalog(Document):
     def wraps(self) -> bool:
         """Whether long strings are broken into lines, as they are unless `--no-wrap` was used."""
         text = self.template.text if self.is_new else self.text
-        return not re.search(r'^(?=.{81})(msg\S+ )?"(?!Plural-Forms).* .* .*"\r?$', text, re.MULTILINE)
+        return not re.search(r'^(?=.{81})(msg\S+ )?"(?!Plural-Forms)\S+ \S+ ', text, re.MULTILINE)
 
     def edited(self, changes: Changes) -> Iterator[str]:
         ((language, edits),) = changes.items()
         own = self.own_catalog(language) or self
-        entries = [entry for entry in self.merged(own, edits, language) if entry is not own.header_entry]
-        text = "".join(map(str, entries)) + own.rest
         header = own.header_entry
-        if (
-            not self.is_new
-            and text == "".join(str(each) for each in own.all_entries if each is not header) + own.rest
-        ):
+        old = [entry for entry in own.all_entries if entry is not header]
+        entries = self.with_edits(self.with_new_entries(own, old, language), edits, language)
+        # An entry that has not been touched keeps even its line ends.
+        untouched = set(map(id, old))
+        text = "".join(str(each) if id(each) in untouched else self.style.ends(str(each)) for each in entries)
+        if not self.is_new and text == "".join(map(str, old)):
             yield self.text
             return
+        needed = {} if header and own.language else {"Language": canonical_language(language)}
         is_utf8 = self.style.encoding.startswith("utf") or not self.style.holds(text)
-        head = self.header_for(own, language, is_utf8, any(len(entry.sources) > 1 for entry in entries))
-        text = head + (text if text[:1].isspace() else self.style.ends("\n\n") + text)
+        if is_utf8 and not re.search("(?i)=utf-?8", own.header.get("Content-Type", "")):
+            needed["Content-Type"] = "text/plain; charset=UTF-8"
+        if self.is_new or any(len(entry.sources) > 1 for entry in entries):
+            needed["Plural-Forms"] = self.rule(language).header
+        if header:
+            head = completed_header(header, needed)
+        else:
+            head = new_header(self.template.header_entry, self.template.path.stem, needed)
+        text = self.style.ends(head + "\n\n" * bool(text[:1].strip())) + text + own.rest
         yield self.style.ends(text) if self.is_new else text
 
-    def merged(self, own: "Catalog", edits: Edits, language: str) -> Iterator[Entry]:
-        """The entries of `own` with `edits` made, and each of the source's new ones after its neighbour."""
+    def with_new_entries(self, own: "Catalog", old: list[Entry], language: str) -> list[Entry]:
+        """The `old` entries of `own`, and each of the source's others after its neighbour there."""
         added: dict[str, list[Entry]] = {}
         anchor = ""
         for key, model in self.template.entries.items():
-            old = own.entries.get(key)
-            if old and not old.is_obsolete:
+            entry = own.entries.get(key)
+            if entry and not entry.is_obsolete:
                 anchor = key
-                continue
-            entry = with_obsolete(old, False) if old else self.with_translation(model, model, language, None)
-            entry.lead, entry.comments, entry.head = map(
-                self.style.ends, ("\n\n", entry.comments, entry.head)
-            )
-            added.setdefault(anchor, []).append(entry)
+            else:
+                entry = entry or self.with_translation(model, model, language, None)
+                added.setdefault(anchor, []).append(entry.with_obsolete(False))
         entries = added.get("", [])
-        for entry in own.all_entries:
+        for entry in old:
             if not entry.is_obsolete:
-                entries += [entry, *(added.get(entry.key, []) if entry.key else [])]
+                entries += [entry, *added.get(entry.key, [])]
             elif own.entries.get(entry.key) is not entry:
                 entries.append(entry)
-        retired = []
+        return entries
+
+    def with_edits(self, entries: list[Entry], edits: Edits, language: str) -> list[Entry]:
+        kept, retired, models = [], [], self.template.entries
         for entry in entries:
             if entry.key not in edits or entry.is_obsolete:
-                yield entry
-            elif entry.key in self.template.entries or edits[entry.key]:
-                model = self.template.entries.get(entry.key, entry)
-                yield self.with_translation(entry, model, language, edits[entry.key])
+                kept.append(entry)
+            elif (translation := edits[entry.key]) or entry.key in models:
+                kept.append(self.with_translation(entry, models.get(entry.key, entry), language, translation))
             elif any(entry.forms) and "fuzzy" not in entry.flags:
-                retired.append(with_obsolete(entry, True))
-        yield from retired
+                retired.append(entry.with_obsolete(True))
+        return kept + retired
 
     def with_translation(self, entry: Entry, model: Entry, language: str, new: Translation | None) -> Entry:
-        """`entry` with the translation `new`, and with the source that `model` has."""
-        entry, ends = replace(entry), self.style.ends
-        forms = new.value.split(FORM_BREAK) if new else [""]
-        is_fuzzy, flags = bool(new and not new.reviewed), entry.flags
+        """A copy of `entry` with the translation `new`, and with the source that `model` has."""
+        entry, flags = replace(entry), entry.flags
         if entry.sources != model.sources:
-            entry.head, entry.sources, flags = ends(model.head), model.sources, [*flags, *model.flags]
-        if len(entry.sources) > 1:
-            count = len(self.rule(language).forms)
-            is_fuzzy |= (
-                bool(new) and len(forms) != count
-            )  # It was made for another rule, and would not compile.
-            forms += forms[-1:] * (count - len(forms))
-        if forms != entry.forms or ("msgstr[" in entry.body) != (len(entry.sources) > 1):
-            names = [f"msgstr[{at}]" for at in range(len(forms))] if len(entry.sources) > 1 else ["msgstr"]
-            fields = (spell_field(name, form, self.wraps) for name, form in zip(names, forms, strict=False))
-            entry.body, entry.forms = ends("\n".join(fields)), forms
-        comments = OUR_NOTES.sub("", entry.comments)
-        was_for = new.source if new and is_fuzzy and not new.by_machine else None
-        if not was_for or was_for not in (FORM_BREAK.join(entry.sources), self.previous_source(entry)):
-            comments = PREVIOUS.sub("", comments)
-            for name, source in zip(
-                ("msgid", "msgid_plural"), (was_for or "").split(FORM_BREAK), strict=False
-            ):
-                lines = spell_field(name, source, self.wraps).split("\n") if was_for else []
-                comments += ends("".join(f"#| {line}\n" for line in lines))
-        flags = list(dict.fromkeys(["fuzzy"] * is_fuzzy + [flag for flag in flags if flag != "fuzzy"]))
-        if set(flags) != set(entry.flags):
-            comments = re.sub(r"(?m)^#,.*\n", "", comments)
-            comments = insert_before(r"#~?\|", ends(f"#, {', '.join(flags)}\n") if flags else "", comments)
-        entry.comments = insert_before(
-            "#[.:,|]", ends("".join(f"# {note}\n" for note in notes_of(new))), comments
-        )
+            entry.head, entry.sources, flags = model.head, model.sources, [*flags, *model.flags]
+        forms = new.value.split(FORM_BREAK) if new else [""]
+        count = len(self.rule(language).forms) if len(entry.sources) > 1 else len(forms)
+        entry.set_forms(forms + forms[-1:] * (count - len(forms)), self.wraps)
+        # Forms that were made for another rule would not compile.
+        is_fuzzy = new is not None and (not new.reviewed or len(forms) != count)
+        entry.set_flags(["fuzzy"] * is_fuzzy + [flag for flag in flags if flag != "fuzzy"])
+        made_for = (new.source or "") if new and is_fuzzy and not new.by_machine else ""
+        if made_for != FORM_BREAK.join(entry.sources):
+            entry.set_previous_source(made_for, self.wraps)
+        entry.set_notes(notes_of(new))
         return entry
-
-    def header_for(self, own: "Catalog", language: str, is_utf8: bool, has_plurals: bool) -> str:
-        """A catalog keeps its header, but for what it must say to work. A new one gets a whole header."""
-        base = own if own.header_entry else self.template
-        fields, needed = dict(base.header), {}
-        if base is not own or self.is_new:
-            needed = {"MIME-Version": "1.0", "Content-Transfer-Encoding": "8bit"}
-            if fields.get("Project-Id-Version", "PACKAGE VERSION") == "PACKAGE VERSION":
-                needed["Project-Id-Version"] = self.template.path.stem
-        if base is not own or not own.header_entry:
-            needed |= {
-                "PO-Revision-Date": datetime.now(UTC).strftime("%Y-%m-%d %H:%M%z"),
-                "Last-Translator": "Automatically generated",
-                "Language-Team": "none",
-            }
-        if base is not own or not own.language:
-            needed["Language"] = canonical_language(language)
-        if is_utf8 and not re.search("(?i)=utf-?8", fields.get("Content-Type", "")):
-            needed["Content-Type"] = UTF8
-        if has_plurals or self.is_new:
-            needed["Plural-Forms"] = self.rule(language).header
-        entry = base.header_entry or Entry("", "", 'msgid ""\n', "", None, [""], [""])
-        if base is own and fields | needed == fields:
-            return str(entry).lstrip()
-        text = "".join(f"{name}: {value}\n" for name, value in (fields | needed).items())
-        comments = entry.comments if base is own else re.sub(r"(?m)^#, fuzzy\s*\n", "", entry.comments)
-        return self.style.ends(comments + entry.head + spell_field("msgstr", text, wraps=True))
-
-
-NEWLINES = [[start, end] * 2 for start in (False, True) for end in (False, True)]
 
 
 @lru_cache(maxsize=256)
@@ -267,16 +217,6 @@ def syntax_of(*hints: str) -> frozenset[str]:
     return frozenset(hints) - {"fuzzy"}
 
 
-def insert_before(kind: str, lines: str, comments: str) -> str:
-    """gettext keeps the kinds of comment in a fixed order."""
-    found = re.search(f"(?m)^{kind}", comments)
-    at = found.start() if found else len(comments)
-    return comments[:at] + lines + comments[at:]
-
-
-def with_obsolete(entry: Entry, is_obsolete: bool) -> Entry:
-    head, body = (
-        re.sub(r"(?m)^(#~ *)?(?=\S)", "#~ " * is_obsolete, text) for text in (entry.head, entry.body)
-    )
-    comments = re.sub(r"(?m)^#~?\|", "#~|" if is_obsolete else "#|", entry.comments)
-    return replace(entry, comments=comments, head=head, body=body)
+def is_icu(unit: Unit) -> bool:
+    """Lingui and others keep ICU messages in catalogs, with no flag to say so."""
+    return is_message(unit.source) and not any(hint.endswith("-format") for hint in unit.syntax)

@@ -1,8 +1,10 @@
 """The entries of a gettext catalog, each with the text that it was written as."""
 
 import re
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from hf_syncmt.formats.base import FORM_BREAK, NOTE
 from hf_syncmt.model.errors import SyncMTError
 
 STRING = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
@@ -16,6 +18,7 @@ ENTRY = re.compile(
 FORM = re.compile(rf"msgstr(?:\[(\d+)\])?({STRINGS})")
 QUOTED = re.compile(STRING)
 ONLY_COMMENTS = re.compile(r"(?:\s*+#.*+)*+\s*+")
+PREVIOUS = re.compile(r"^#~?\|(.*\n)", re.MULTILINE)
 ESCAPE = re.compile(r"((?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}))+)|\\(.)")
 LETTERS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
 ESCAPED = str.maketrans(
@@ -49,6 +52,51 @@ class Entry:
     def flags(self) -> list[str]:
         lines = re.findall(r"^[ \t]*#,(.*)", self.comments, re.MULTILINE) if "#," in self.comments else ()
         return [flag.strip() for line in lines for flag in line.split(",") if flag.strip()]
+
+    @property
+    def previous_source(self) -> str:
+        """What msgmerge says that a fuzzy translation was made for, with plural forms joined."""
+        if lines := "".join(PREVIOUS.findall(self.comments)):
+            with suppress(SyncMTError):  # It is only a comment.
+                return FORM_BREAK.join(read_entries(lines + 'msgstr ""', "")[0][0].sources)
+        return ""
+
+    def set_forms(self, forms: list[str], wraps: bool) -> None:
+        is_plural = len(self.sources) > 1
+        if forms != self.forms or ("msgstr[" in self.body) != is_plural:
+            names = [f"msgstr[{at}]" for at in range(len(forms))] if is_plural else ["msgstr"]
+            self.forms = forms
+            self.body = "\n".join(
+                spell_field(name, form, wraps) for name, form in zip(names, forms, strict=False)
+            )
+
+    def set_flags(self, flags: list[str]) -> None:
+        if set(flags) != set(self.flags):
+            self.comments = re.sub(r"(?m)^#,.*\n", "", self.comments)
+            self.add_comments(r"#~?\|", [f"#, {', '.join(dict.fromkeys(flags))}"] if flags else [])
+
+    def set_previous_source(self, source: str, wraps: bool) -> None:
+        if source != self.previous_source:
+            named = zip(("msgid", "msgid_plural"), source.split(FORM_BREAK) if source else (), strict=False)
+            lines = (line for name, text in named for line in spell_field(name, text, wraps).split("\n"))
+            self.comments = PREVIOUS.sub("", self.comments) + "".join(f"#| {line}\n" for line in lines)
+
+    def set_notes(self, notes: list[str]) -> None:
+        self.comments = re.sub(rf"(?m)^# {NOTE}.*\n", "", self.comments)
+        self.add_comments("#[.:,|]", [f"# {note}" for note in notes])
+
+    def add_comments(self, before: str, lines: list[str]) -> None:
+        """gettext keeps the kinds of comment in a fixed order."""
+        found = re.search(f"(?m)^{before}", self.comments)
+        at = found.start() if found else len(self.comments)
+        self.comments = self.comments[:at] + "".join(line + "\n" for line in lines) + self.comments[at:]
+
+    def with_obsolete(self, is_obsolete: bool) -> "Entry":
+        head, body = (
+            re.sub(r"(?m)^(#~ *)?(?=\S)", "#~ " * is_obsolete, text) for text in (self.head, self.body)
+        )
+        comments = re.sub(r"(?m)^#~?\|", "#~|" if is_obsolete else "#|", self.comments)
+        return replace(self, lead="\n\n", comments=comments, head=head, body=body)
 
     def __str__(self) -> str:
         return self.lead + self.comments + self.head + self.body

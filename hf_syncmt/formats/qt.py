@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from hf_syncmt.formats.base import FORM_BREAK, NOTE, Translation, Unit, notes_of
 from hf_syncmt.formats.bilingual_xml import BilingualXml
-from hf_syncmt.formats.directives import DIRECTIVES
-from hf_syncmt.formats.messages import Damaged, Form
+from hf_syncmt.formats.directives import check_directives
+from hf_syncmt.formats.messages import Form
 from hf_syncmt.formats.plurals import plural_form, usual_rule
 from hf_syncmt.formats.xml import FORBIDDEN, Element, escape_xml, local_name
 from hf_syncmt.languages import canonical_language
@@ -72,11 +72,7 @@ class QtLinguist(BilingualXml):
         return [plural_form(sources, self.source_language, numbers, count) for numbers in rule.forms]
 
     def validate(self, unit: Unit, source: str, translation: str) -> None:
-        wanted, found = (
-            {*re.findall(DIRECTIVES["qt"], text.replace("%L", "%"))} for text in (source, translation)
-        )
-        if wanted != found:
-            raise Damaged(f"its place markers differ from the source's: {', '.join(sorted(wanted ^ found))}")
+        check_directives(unit.syntax, source, translation)
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
         if FORM_BREAK not in unit.source:

@@ -45,7 +45,7 @@ class Table(Document):
         return (line + "\n" for line in self.lines())
 
     def row_unit(self, keys: Keys, line: int, source: str, name: str, cells: Mapping[str, str]) -> Unit:
-        key = str(line) if self.stream is not None else keys.unique(name or source)  # A pipe has no end.
+        key = str(line) if self.keys_by_line else keys.unique(name or source)
         translations = {
             code: Translation(cell, False, True, source, line) for code, cell in cells.items() if cell.strip()
         }

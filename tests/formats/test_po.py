@@ -146,7 +146,13 @@ def test_problems(folder):
     assert not folder.problems("%d file", "Eine Datei\0%d Dateien")
     assert "1 plural form," in folder.problems("%d file", "%d Datei\0")[0]
     assert "directives" in folder.problems("%d file", "%d Datei\0%s Dateien")[0]
+    assert not folder.problems("\nCopy %s to %d\n", "\n%2$3d: %1$s\n")
     assert "line break" in folder.problems("\nCopy %s to %d\n", "%s nach %d")[0]
+
+
+def test_an_icu_message_gets_the_languages_branches(folder):
+    text = folder.fill("a.pot", template("{n, plural, one {# file} other {# files}}"), language="ro")
+    assert 'msgstr "{n, plural, one {# FILE} few {# FILES} other {# FILES}}"' in text
 
 
 def test_outer_newlines_follow_the_source(folder):
