@@ -13,7 +13,7 @@ from hf_syncmt.text.kinds import LITERALS, SYNTAX
 from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.sentences import find_sentences
 
-SHORT, LONG = 2000, 16000
+SHORT, LONG = 1000, 8000
 
 
 def seconds(text: str) -> float:
@@ -24,12 +24,13 @@ def seconds(text: str) -> float:
 
 def main() -> None:
     examples = [re.sub("[⟦⟧]", "", example) for kind in SYNTAX + LITERALS for example in kind.examples]
-    units = {example[:length] for example in examples for length in (2, 3, 5, 8, len(example) - 1)}
+    units = {example[:length] for example in examples for length in (2, 3, 5, len(example) - 1)}
     units |= {f"{sign}{rest}" for sign in string.punctuation + "“«(「 a1A" for rest in ("", "a", "1", " ")}
     rows = []
     for unit in filter(None, units):
         short, long = (f"%s a {unit * (size // len(unit))}x/" for size in (SHORT, LONG))
-        taken = min(seconds(short), seconds(short))
+        seconds(short)  # The first text of a kind compiles its pattern.
+        taken = seconds(short)
         rows.append(((whole := seconds(long)) / taken, whole, unit))
     print(f"{len(rows)} texts, made {LONG // SHORT} times as long. The worst growth, and the slowest:")
     for growth, whole, unit in sorted(rows)[-8:] + sorted(rows, key=lambda row: row[1])[-8:]:

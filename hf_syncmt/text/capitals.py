@@ -39,9 +39,13 @@ def lower_capitals(text: str, language: str, count_tokens: Callable[[str], int])
 
 
 def restore_capitals(translation: str, source: str, language: str) -> str:
-    """Put in capitals what is in capitals in `source`: the whole translation, or the label at its start."""
+    """Put in capitals what is in capitals in `source`: all of it, the label at its start, or its first letter."""
     end = _end_of_capitals(source)
     if not end:
+        first = _WORD.match(translation)
+        # A word that was copied, such as npm, keeps its case.
+        if first and first[0].islower() and source[:1].isupper() and first[0] not in _WORD.findall(source):
+            return upper(translation[0], language) + translation[1:]
         return translation
     colon = regex.search("[:：]", translation)
     stop = len(translation) if end == len(source) else colon.start() if colon else 0
@@ -68,7 +72,7 @@ def upper(text: str, language: str) -> str:
         text = text.replace("i", "İ")
     elif base == "el":  # Greek capitals carry no accent.
         text = unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).replace("\u0301", ""))
-    return text.upper()
+    return text if base == "ka" else text.upper()  # Georgian has no capitals in running text.
 
 
 def _end_of_capitals(text: str) -> int:

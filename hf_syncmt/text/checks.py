@@ -10,8 +10,8 @@ from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.syntax import NO_SYNTAX, Syntax
 
 _UNNUMBERED = re.compile(r"%[-+#'\d.*]*+[hlqjzt]{0,2}[a-zA-Z@]")
-# Translators rightly change addresses, code samples, entities, line breaks and words in angle brackets.
-_FREE_TO_CHANGE = re.compile(r"[A-Za-z\\&`]|<(?:br|code|kbd|samp|tt)\b|[\w.+-]+@")
+# Translators rightly change addresses, code samples, entities, line breaks and the keys of references.
+_FREE_TO_CHANGE = re.compile(r"[A-Za-z\\&`]|\$t\(|<(?:br|code|kbd|samp|tt)\b|[\w.+-]+@")
 
 
 def broken_placeholders(source: str, translation: str, syntax: Syntax = NO_SYNTAX) -> list[str]:

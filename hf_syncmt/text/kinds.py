@@ -32,6 +32,7 @@ class Kind(NamedTuple):
     role: Role = Role.FREE
     context: str = ""  # if set, the kind applies only to a text in which this pattern is found
     unless: str = ""  # a hint that turns the kind off
+    only: tuple[str, ...] = ()  # if set, the hints that turn the kind on
 
 
 _EDGE = rf"(?<!{WORD_CHARACTER})"
@@ -55,6 +56,7 @@ _LINK_TARGET = r"""(?:\((?:[^\s()]|\([^\s()]*+\))++(?:\ "[^"\n]{0,200}+")?\)|\[[
 _ICU_HEAD = r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,\s*+(?:offset:\d++\s*+)?=?\w++\s*+\{"
 _INTERVAL = r"(?:[\[\]](?:\d++|\*|-Inf),\ ?(?:\d++|\*|Inf)[\[\]]|\{\d++(?:,\ ?\d++)*+\}(?=\ ?[\p{Lu}:]))"
 _COLOUR = r"(?:[0-9a-fk-orx]|\#[0-9A-Fa-f]{6})"
+_PRINTF = ("android", "strings", "xcstrings", "c-format", "objc-format", "php-format", "python-format")
 _KEY = r"[A-Za-z0-9_]++(?:[./-][A-Za-z0-9_]++)*+"
 
 _FOLDER = r"/\.?[A-Za-z0-9_-]++(?:\.[A-Za-z0-9_-]++)*+"
@@ -135,6 +137,9 @@ SYNTAX = (
          rf"""%% | %\([^()\n]{{1,80}}\){_CONVERSION} | %\d{{1,2}}\${_CONVERSION} | %<\w++>{_CONVERSION}
            | %L\d{{1,2}} | (?<!\d)%[A-Za-z_][A-Za-z0-9_]{{2,}}+%(?![a-z(]) | (?<!\d)%[A-Z][A-Z0-9_]++""",
          ("%%", "%(n)d", "%2$.1f", "%L1", "%num%", "%PRODUCTNAME")),
+    # Without a hint, %name and %ds are each one field, as they are in many templates.
+    Kind("Qt argument before letters", r"%\d{1,2}+", (), only=("qt-format", "kde-format")),
+    Kind("printf field before letters", rf"(?<!\d)%(?!arg){_CONVERSION}", (), Role.ORDERED, only=_PRINTF),
     Kind("printf field", rf"%{_CONVERSION}(?![a-z]) | (?<!\d)%[\d.]{{0,4}}[A-Za-z][a-z0-9_]*+",
          ("%s", "%5.2f", "%-10s", "%lld", "%,d", "%@", "%name"), Role.ORDERED),
     Kind("Lisp directive", r"(?<!~)~(?:[asdASD](?![A-Za-z])|%)",

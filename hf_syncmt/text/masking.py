@@ -76,6 +76,8 @@ def find_slots(text: str, placeholders: Sequence[Placeholder]) -> list[Slot]:
 
 def locate_slots(translation: str, slots: Sequence[Slot]) -> list[Span | None]:
     """Where each slot stands in a translation; None if it is not there exactly as often as in the source."""
+    if not slots:
+        return []
     taken = bytearray(len(translation))
     fields = find_placeholders(translation, literals=False)
     inner = {at for start, end, _, _ in fields for at in range(start + 1, end)}

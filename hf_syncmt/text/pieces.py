@@ -1,6 +1,7 @@
 """A sentence made ready for one model: masked, and cut into pieces that the model can take."""
 
 import unicodedata
+from functools import cache
 from typing import NamedTuple
 
 import regex
@@ -66,8 +67,13 @@ class PieceCutter:
 
     def cut(self, sentence: Passage) -> list[Piece]:
         sentence = self._protect_unknown(sentence)
-        spans = cut_to_fit(sentence, self._fits)
-        return [self._piece(sentence.part(*span), span) for span in spans]
+        pieces = cache(self._piece)
+
+        def fits(part: Passage) -> bool:
+            return self._could_fit(part) and self._within(pieces(part).source.text, self.limit)
+
+        spans = cut_to_fit(sentence, fits)
+        return [pieces(sentence.part(*span))._replace(span=span) for span in spans]
 
     def mask_given(self, translation: str, piece: Piece) -> str | None:
         """A given translation with the masks of its source; None if the model cannot take it."""
@@ -78,7 +84,7 @@ class PieceCutter:
         text = self.table.readable(_clean(masked), masks)
         return text if self._within(text, 2 * self.limit) else None
 
-    def _piece(self, passage: Passage, span: Span) -> Piece:
+    def _piece(self, passage: Passage) -> Piece:
         slots = find_slots(passage.text, passage.placeholders)
         masks = "".join(
             slot.digit if slot.digit in self.table.mask_ids else mask
@@ -90,18 +96,20 @@ class PieceCutter:
         roles = tuple(slot.role for slot in slots)
         bans_digits = any(slot.digit for slot in slots) and not any(map(str.isdigit, text))
         source = Source(self.table.readable(text, masks), masks, roles, bans_digits, passage.negate)
-        return Piece(span, passage.text, slots, source, masked, self.language)
+        return Piece((0, len(passage.text)), passage.text, slots, source, masked, self.language)
 
     def _count_tokens(self, word: str) -> int:
         return len(self.table.encode(word))
 
-    def _fits(self, passage: Passage) -> bool:
-        if len(find_slots(passage.text, passage.placeholders)) > len(self.table.masks_for(passage.prose)):
-            return False
-        return self._within(self._piece(passage, (0, 0)).source.text, self.limit)
+    def _could_fit(self, passage: Passage) -> bool:
+        slots = find_slots(passage.text, passage.placeholders)
+        length = len(passage.text) - sum(len(slot.text) for slot in slots)
+        return len(slots) <= len(self.table.masks_for(passage.prose)) and length <= LONGEST_TOKEN * self.limit
 
     def _within(self, text: str, limit: int) -> bool:
         # A source also has an end token, and in some families a language token.
+        if text.isascii() and len(text) + 3 <= limit:  # At worst a token for each letter, after a space.
+            return True
         return len(text) <= LONGEST_TOKEN * limit and len(self.table.encode(text)) + 2 <= limit
 
     def _protect_unknown(self, sentence: Passage) -> Passage:

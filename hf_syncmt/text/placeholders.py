@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from hf_syncmt.text.kinds import LITERALS, SYNTAX, Role
-from hf_syncmt.text.syntax import NO_SYNTAX, Syntax, protected_spans
+from hf_syncmt.text.syntax import NO_SYNTAX, Syntax, name_spans, protected_spans
 
 # Most text is words and punctuation alone, and passing over them is far cheaper than trying every kind.
 _WORD = r"(?!yy|YY|MMM|EEE|\w+,?\ (?:MMM|yy|YY))(?:[A-Z]?[a-z]++|[A-Z]++)"
@@ -39,20 +39,38 @@ def find_placeholders(text: str, syntax: Syntax = NO_SYNTAX, literals: bool = Tr
     Returns:
         The placeholders from left to right. They never overlap.
     """
-    if not (protected := protected_spans(text, syntax)):
+    if not syntax.protect and not syntax.keep:
         return _search(text, syntax, literals)
+    fields, spans = _search(text, syntax, literals=False), protected_spans(text, syntax)
+    # A name may touch a code, as in §aAcme, or hold one, as in $tore.
+    for version in {text, _blank(text, [*spans, *(field[:2] for field in fields)])}:
+        spans += name_spans(version, syntax)
     # A name inside a URL or a field is part of that placeholder.
-    own = _outside([_protected(text, *span) for span in protected], _search(text, syntax, literals=False))
-    characters = list(text)
-    for start, end, _, _ in own:
-        characters[start:end] = _FILLER * (end - start)
-    found = _search("".join(characters), syntax, literals)
+    own = _outside([_protected(text, *span) for span in _joined(spans)], fields)
+    found = _search(_blank(text, [each[:2] for each in own]), syntax, literals)
     return sorted([*found, *_outside(own, found)])
 
 
 def placeholders_in(text: str, syntax: Syntax = NO_SYNTAX, literals: bool = True) -> list[str]:
     """The text of each placeholder that `find_placeholders` finds."""
     return [text[found.start : found.end] for found in find_placeholders(text, syntax, literals)]
+
+
+def _blank(text: str, spans: list[tuple[int, int]]) -> str:
+    characters = list(text)
+    for start, end in _joined(spans):
+        characters[start:end] = _FILLER * (end - start)
+    return "".join(characters)
+
+
+def _joined(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """The spans from left to right, with those that overlap made one."""
+    joined: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if joined and start < joined[-1][1]:
+            start, end = joined[-1][0], max(end, joined.pop()[1])
+        joined.append((start, end))
+    return joined
 
 
 def _protected(text: str, start: int, end: int) -> Placeholder:
@@ -84,7 +102,9 @@ def _search(text: str, syntax: Syntax, literals: bool) -> list[Placeholder]:
     left_out = frozenset(
         kind.name
         for kind in _CONDITIONAL
-        if kind.unless in syntax.hints or (kind.context and not _compile(kind.context).search(text))
+        if kind.unless in syntax.hints
+        or (kind.only and syntax.hints.isdisjoint(kind.only))
+        or (kind.context and not _compile(kind.context).search(text))
     )
     found = [
         Placeholder(*match.span(), _role(match), (match["tag"] or "").lower())
@@ -94,7 +114,7 @@ def _search(text: str, syntax: Syntax, literals: bool) -> list[Placeholder]:
     return sorted(_pair_emphasis(text, found))
 
 
-_CONDITIONAL = [kind for kind in SYNTAX + LITERALS if kind.context or kind.unless]
+_CONDITIONAL = [kind for kind in SYNTAX + LITERALS if kind.context or kind.unless or kind.only]
 
 
 @cache

@@ -69,10 +69,8 @@ def _texts(option: str, value: str | Iterable[str] | None) -> tuple[str, ...]:
 
 
 def protected_spans(text: str, syntax: Syntax) -> list[tuple[int, int]]:
-    """Where the user's patterns and names match, from left to right. Matches that overlap are joined."""
-    if not syntax.protect and not syntax.keep:
-        return []
-    found = [match.span() for match in _names(syntax.keep).finditer(text)] if syntax.keep else []
+    """Where each of the user's patterns matches."""
+    found: list[tuple[int, int]] = []
     for pattern in syntax.protect:
         try:
             found += [
@@ -82,12 +80,12 @@ def protected_spans(text: str, syntax: Syntax) -> list[tuple[int, int]]:
             raise SyncMTError(
                 f"The protect pattern {pattern!r} took over {SEARCH_SECONDS} seconds on one text."
             ) from None
-    spans: list[tuple[int, int]] = []
-    for start, end in sorted(found):
-        if spans and start < spans[-1][1]:
-            start, end = spans[-1][0], max(end, spans.pop()[1])
-        spans.append((start, end))
-    return spans
+    return found
+
+
+def name_spans(text: str, syntax: Syntax) -> list[tuple[int, int]]:
+    """Where the names that are never translated stand."""
+    return [match.span() for match in _names(syntax.keep).finditer(text)] if syntax.keep else []
 
 
 @lru_cache(maxsize=16)

@@ -55,6 +55,9 @@ def test_prose_is_not_a_placeholder(text):
         ("{Acme} at https://a.org/Acme", {"keep": "Acme"}, ["{Acme}", "https://a.org/Acme"]),
         ("[Acme docs](a.md)", {"keep": "Acme"}, ["[", "Acme", "](a.md)"]),
         ("Run <<a %s b>> now", {"protect": ["<<.*?>>", "x*"]}, ["<<a %s b>>"]),
+        ("§aAcme ^rAcme", {"keep": "Acme", "protect": r"\^."}, ["§a", "Acme", "^r", "Acme"]),
+        ("%ds ago, %arg", {"hints": ["xcstrings"]}, ["%d", "%arg"]),
+        ("%3x%4", {"hints": ["qt-format"]}, ["%3", "%4"]),
         ("&cYou", {"hints": ["accelerator:&"]}, ["cYou"]),
     ],
 )

@@ -32,6 +32,8 @@ def test_capitals_are_lowered_but_not_acronyms(text, expected):
         ("CANCEL WIFI", "Wifi iptal", "tr", "WIFI İPTAL"),
         ("OPEN", "Άνοιγμα", "el", "ΑΝΟΙΓΜΑ"),
         ("ERROR: full", "Fehler: voll", "de", "FEHLER: voll"),
+        ("Open it", "öffnen", "de", "Öffnen"),
+        ("Run npm", "npm starten", "de", "npm starten"),
         ("Save PDF", "PDF sichern", "de", "PDF sichern"),
     ],
 )
