@@ -20,7 +20,7 @@ def printable(text: str, stream: TextIO) -> str:
 
 
 class PlainConsole(Console):
-    def render_str(self, text: str, **options: Any) -> Text:  # type: ignore[override]
+    def render_str(self, text: str, **options: Any) -> Text:
         # Every string passes through here, a table's cells and titles too.
         return super().render_str(visible(text), **options)
 

@@ -45,7 +45,9 @@ class TranslateManyBody(SourceBody):
 
 class Detection(BaseModel):
     language: str
-    confidence: float = Field(0, description="Always 0: this is the model's source language, not a guess.")
+    confidence: float = Field(
+        default=0, description="Always 0: this is the model's source language, not a guess."
+    )
 
 
 class TranslateAnswer(BaseModel):

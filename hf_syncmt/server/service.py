@@ -65,13 +65,15 @@ class Service:
 
     async def translate_many(self, body: TranslateManyBody) -> TranslateManyAnswer:
         trained = self.translator.config.targets(self.codes.source(body.source))
-        given = [body.given] if body.given and isinstance(body.given, dict) else body.given or None
-        if given and len(given) != len(body.texts):
+        given = [body.given] if isinstance(body.given, dict) else body.given or []
+        if any(given) and len(given) != len(body.texts):
             raise SyncMTError(
                 f"given needs one entry for each text, but has {len(given)} for {len(body.texts)}."
             )
         targets = body.targets or [self.codes.public[code] for code in trained]
-        found = await self._translate(body, targets, given or [{}] * len(body.texts), body.context)
+        found = await self._translate(
+            body, targets, given if any(given) else [{}] * len(body.texts), body.context
+        )
         return TranslateManyAnswer(results=list(map(_text_answer, found)))
 
     async def _translate(

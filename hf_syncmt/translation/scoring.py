@@ -50,7 +50,7 @@ def score_translations(translator: "Translator", requests: Iterable[Request]) ->
 
 def _encode(translator: "Translator", request: Request, language: str) -> list[SentencePair]:
     searcher, source = translator.searcher, translator.source_code(request.source)
-    aligned = _align(translator.cutter(source), request.text, source, request.given[language], language)
+    aligned = _align(translator.cutter(source), request, source, language)
     sources = searcher.tokenizer([text for text, _ in aligned], src_lang=source, verbose=False)["input_ids"]
     targets = [(*searcher.table.encode_target(text), searcher.table.eos) for _, text in aligned]
     limit = translator.config.max_position_embeddings - searcher.longest_tag
@@ -62,11 +62,10 @@ def _encode(translator: "Translator", request: Request, language: str) -> list[S
     return [SentencePair(tuple(ids), target) for ids, target in zip(sources, targets, strict=True)]
 
 
-def _align(
-    cutter: PieceCutter, text: str, source: str, translation: str, language: str
-) -> list[tuple[str, str]]:
+def _align(cutter: PieceCutter, request: Request, source: str, language: str) -> list[tuple[str, str]]:
     """Masked pairs of sentences; else one masked pair of the whole texts; else the texts as they are."""
-    first, second = Reading(text).passage, Reading(translation).passage
+    text, translation = request.text, request.given[language]
+    first, second = Reading(text, request.syntax).passage, Reading(translation, request.syntax).passage
     sentences = find_sentences(first, source), find_sentences(second, language)
     for spans, counterparts in (sentences, ([(0, len(first.text))], [(0, len(second.text))])):
         pieces = [piece for span in spans for piece in cutter.cut(first.part(*span))]
@@ -85,7 +84,8 @@ def _log_probs(engine: Any, code: str, pairs: Iterable[SentencePair]) -> dict[Se
     def padded(rows: Iterable[tuple[int, ...]], padding: int) -> torch.Tensor:
         return pad_sequence([torch.tensor(row) for row in rows], True, padding).to(engine.device)
 
-    queue, totals = sorted(pairs, key=lambda pair: (-max(map(len, pair)), pair)), {}
+    queue = sorted(pairs, key=lambda pair: (-max(map(len, pair)), pair))
+    totals: dict[SentencePair, float] = {}
     while len(totals) < len(queue):
         start = len(totals)
         batch = queue[start : start + max(1, BATCH_TOKENS // max(map(len, queue[start])))]
