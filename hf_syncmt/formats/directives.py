@@ -7,8 +7,10 @@ from functools import lru_cache
 from hf_syncmt.formats.messages import Damaged
 
 # Each pattern matches an escape such as `%%`, or a directive with its argument's name and its type.
-PRINTF = r"%%|%(?P<name>\([^()]*\)|\d+(?=\$))?\$?[-+ #0']*\d*(?:\.\d*)?"
+PRINTF = (
+    r"%%|%(?P<name>\([^()]*\)|\d+(?=\$))?\$?[-+ #0']*\d*(?:\.\d*)?"
     r"(?P<type>[*.\d$]*[hlLqjzt]*(?:[a-zA-Z@]|<\w+>)?)"
+)
 PYTHON = PRINTF.replace(r"|\d+(?=\$))?\$?", ")?")
 BRACES = r"\{\{|\}\}|\{(?P<name>[^{}]*)\}|(?P<type>[{}])"
 NUMBERED = r"%L?(?P<name>\d+|n)(?P<type>)"

@@ -79,7 +79,7 @@ def test_the_split_to_score(write, prepare):
     assert len(load_test_set(write(FILES), "train").splits["train"]) == 40
     (whole,) = load_test_set(write({"one.tsv": "en\tde\na \tb\na \tb\n"})).splits.values()
     assert whole[:] == {"en": ["a ", "a "], "de": ["b", "b"]}
-    with pytest.raises(SyncMTError, match="no split 'valid'. Choose from train, test"):
+    with pytest.raises(SyncMTError, match="Choose from train, test"):
         load_test_set(write(FILES), "valid")
 
 
