@@ -27,8 +27,8 @@ def json_rows(lines: Iterable[str], name: object) -> Iterator[tuple[int, dict[st
 
 
 def json_row(line: str, name: object, number: int) -> dict[str, Any]:
-    if len(line) > DEEPEST and line.count("[") + line.count("{") > DEEPEST:
-        parse_json(line, name, number)  # It refuses what is nested too deeply.
+    if "\\ud" in line or "\\uD" in line or line.count("[") + line.count("{") > DEEPEST:
+        parse_json(line, name, number)  # It refuses half a surrogate pair, and what is nested too deeply.
     try:
         row = json.loads(line, strict=False)
     except json.JSONDecodeError as error:

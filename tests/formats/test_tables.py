@@ -116,11 +116,12 @@ def test_a_glossary_may_have_a_title_and_name_its_languages(folder):
         ("ui.csv", "en,de\na,b\nc,d,e\n", "line 3: 3 cells"),
         ("ui.csv", "en,de,German\na,b,c\n", "same language"),
         ("ui.jsonl", '{"en": "a"}\n{"text": "b"}\n', "line 2: no source text"),
+        ("ui.jsonl", '\n{"en": "\\ud83d"}', r"ui\.jsonl, line 2: .*surrogate"),
         ("ui.jsonl", '{"translation": {"en": 4}}\n', "must be a string"),
         ("ui.jsonl", '{"en": "a", "n": ' + "9" * 5000 + "}", "too many digits"),
         ("ui.jsonl", '{"en": "a", "n": ' + "[" * 2000 + "]" * 2000 + "}", "nested more than"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_bad_tables_are_refused(folder, name, content, message):
     with pytest.raises(SyncMTError, match=message):

@@ -29,10 +29,7 @@ NO_LANGUAGES = (
 
 
 def read_json_lines(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
-    try:
-        yield from tables_of(record_rows(json_rows(read_lines(path, reading.encoding), path), path, reading))
-    except UnicodeEncodeError as error:
-        raise SyncMTError(f"{path} holds half of a surrogate pair, in {error.object[:60]!r}") from error
+    return tables_of(record_rows(json_rows(read_lines(path, reading.encoding), path), path, reading))
 
 
 def record_rows(
