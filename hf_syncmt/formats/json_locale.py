@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from typing import Any
 
 from hf_syncmt.formats.base import Unit
 from hf_syncmt.formats.icu import is_message, message_faults, rewrite_message
@@ -76,9 +75,9 @@ def keep_unchanged(node: Node) -> None:
         keep_unchanged(child)
 
 
-def dialect_of(document: Any, file_name: str) -> str:
+def dialect_of(document: JsonLocale, file_name: str) -> str:
     """The name of the format that a file in JSON is really in."""
-    entries = document.root.children or []
+    entries = (document.root and document.root.children) or []
     names = {str(entry.name) for entry in entries}
     if "@@locale" in names or any(f"@{name}" in names for name in names):
         return "arb"

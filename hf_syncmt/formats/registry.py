@@ -83,8 +83,9 @@ def open_document(
     kind = format_named(format) if format else recognise(path, encoding, source_language)
     document = kind(path, encoding=encoding)
     if document.name == "json":
-        from hf_syncmt.formats.json_locale import dialect_of
+        from hf_syncmt.formats.json_locale import JsonLocale, dialect_of
 
+        assert isinstance(document, JsonLocale)
         if (dialect := dialect_of(document, plain_name(path))) != "json":
             document = format_named(dialect)(path, encoding=encoding)
     document.source_language = source_language or document.source_language
@@ -116,9 +117,8 @@ def recognise(path: Path, encoding: str | None, source_language: str | None) -> 
         )
     from hf_syncmt.formats.delimited import Csv, table_class
 
-    return (
-        Csv if name in (None, "tsv") and table_class(path, encoding) is Csv else format_named(name or "txt")
-    )
+    is_quoted_table = name in (None, "tsv") and table_class(path, encoding) is Csv
+    return Csv if is_quoted_table else format_named(name or "txt")
 
 
 def names_text(suffix: str, source_language: str | None) -> bool:

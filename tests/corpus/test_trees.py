@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from hf_syncmt.record import Record, Version
 
 from hf_syncmt.corpus.pairs import Pair, data_digest, reviewed_pairs
+from hf_syncmt.record import Record, Version
 
 JSON = ['{\n"a": "Open", "b": "Save"}', '{\n"a": "Öffnen", "c": "Nur hier"}']
 FLAT = ["a=Open\nb=Save", "a=Öffnen"]
@@ -26,7 +26,7 @@ XCODE = {
         ("en.json de.json package.json", [*JSON, "{}"]),
         ("en/app.json de/app.json", JSON),
         ("app_en.arb app_de.arb", JSON),
-        ("messages.properties messages_de.properties", FLAT),
+        ("messages.properties messages_de.properties messages_en.properties", [*FLAT, ""]),
         ("Base.lproj/a.strings de.lproj/a.strings", APPLE),
         ("values/strings.xml values-de/strings.xml layout/a.xml", [*ANDROID, "<View/>"]),
         ("devise.en.yml devise.de.yml", ["en:\n  a: Open", "de:\n  a: Öffnen"]),

@@ -11,6 +11,7 @@ from hf_syncmt.corpus.readers.documents import reviewed_rows
 from hf_syncmt.corpus.readers.rows import ReadContext, language_in, tables_of
 from hf_syncmt.formats.header import source_among
 from hf_syncmt.formats.registry import open_document
+from hf_syncmt.languages import same_language
 
 TREE_SUFFIXES = (".json", ".arb", ".xml", ".strings", ".yml", ".yaml", ".properties")
 CODE = r"(?P<code>[a-z]{2,3}(?:[-_][A-Z][a-z]{3}|[-_]r?[A-Za-z]{2}|[-_]\d{3}){0,2})"
@@ -52,14 +53,16 @@ def partners_of(path: Path, source: str) -> list[Path]:
 
 def read_tree(files: dict[str, Path], reading: ReadContext) -> Iterator[pa.Table]:
     """`files` has each language's file, and under "" the template if there is one."""
-    origin = source_among(reading.source or "en", files)
-    if origin is None:
-        origin = "" if "" in files else source_among("en", files) or next(iter(files))
-    language = origin or reading.source or "en"
+    wanted = reading.source or "en"
+    origin = source_among(wanted, files) or source_among("en", files) or next(iter(files))
+    # Beside a template, an English file holds only what differs from it.
+    if "" in files and (origin == source_among("en", files) or not source_among(wanted, files)):
+        origin = ""
+    language = origin or (wanted if not source_among("en", files) else "en")
     source = open_document(files[origin], encoding=reading.encoding, source_language=language)
     targets = {
         language_in(code, path): source.open_target(path)
         for code, path in files.items()
-        if code not in (origin, "")
+        if code and not same_language(code, language)
     }
     return tables_of(reviewed_rows(source, language_in(language, source.path), targets, reading))
