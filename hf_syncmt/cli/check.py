@@ -10,13 +10,12 @@ import typer
 
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, printable
+from hf_syncmt.cli.translate import PROBLEMS_EXIT_CODE
 from hf_syncmt.cli.update import Patterns, Source, Targets
-from hf_syncmt.documents.checking import find_problems
+from hf_syncmt.documents.checking import Problem, find_problems
 from hf_syncmt.documents.config import parse_languages, read_config
 from hf_syncmt.documents.projects import Project
 from hf_syncmt.documents.summary import quoted
-
-PROBLEMS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
 
 
 class ProblemFormat(StrEnum):
@@ -36,7 +35,8 @@ def check(
 ) -> None:
     """Report missing, stale and broken translations, and exit with 3 if there are any. Writes nothing."""
     project = Project(read_config(files=patterns, source=source, to=parse_languages(to), encoding=encoding))
-    problems, files = [], 0
+    problems: list[Problem] = []
+    files = 0
     for group in project.groups():
         for _, output, merges in group.open_targets():
             problems += (problem for merge in merges for problem in find_problems(output, merge, reviewed))

@@ -16,10 +16,6 @@ from hf_syncmt.formats.json_lines import json_line
 from hf_syncmt.languages import spelling_of
 from hf_syncmt.memory import provenance
 
-STARTER_NOTE = (
-    "note: The starter is a small model for software text. "
-    "For general text, use --model facebook/m2m100_418M."
-)
 SECONDS_BETWEEN_LOG_LINES = 30
 ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 Results = Iterator[tuple[Unit, dict[str, Made]]]

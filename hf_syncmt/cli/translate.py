@@ -5,16 +5,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hf_syncmt.cli import options
-from hf_syncmt.cli.check import PROBLEMS_EXIT_CODE
 from hf_syncmt.cli.console import err, printable
-from hf_syncmt.cli.printing import STARTER_NOTE, print_counts, print_translations, print_warning, progress_bar
+from hf_syncmt.cli.printing import print_counts, print_translations, print_warning, progress_bar
 from hf_syncmt.documents.config import parse_languages
 from hf_syncmt.documents.files import plan_file
 from hf_syncmt.documents.models import LazyModel
@@ -23,6 +21,15 @@ from hf_syncmt.documents.streams import Texts, recognise, stream_lines
 from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.registry import FORMATS, format_named, open_document
 from hf_syncmt.model.errors import SyncMTError
+
+if TYPE_CHECKING:
+    from hf_syncmt.translation.translator import Translator
+
+PROBLEMS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
+STARTER_NOTE = (
+    "note: The starter is a small model for software text. "
+    "For general text, use --model facebook/m2m100_418M."
+)
 
 
 class PrintFormat(StrEnum):
@@ -83,10 +90,8 @@ def translate(
             texts, input_, input_format, encoding, source, approved, cleanup if output else None
         )
         check_destination(document, output, format_)
-        if model is None:
-            err.print(STARTER_NOTE)
-        load = partial(options.open_translator, model, device, precision, threads)
-        lazy = LazyModel(model, load, options.search_options(beams, length_penalty, partner, batch_size))
+        search = options.search_options(beams, length_penalty, partner, batch_size)
+        lazy = lazy_model(model, device, precision, threads, search)
         document.source_language = source or document.source_language or lazy.default_source
         memories = False if no_memory else memory
         setup = Setup(lazy, document.source_language, glossary, memories, protect, keep, encoding)
@@ -108,6 +113,17 @@ def translate(
             warnings = print_translations(document, targets, setup, format_ is PrintFormat.jsonl)
     if strict and warnings:
         raise typer.Exit(PROBLEMS_EXIT_CODE)
+
+
+def lazy_model(
+    name: str | None, device: str | None, precision: str, threads: int | None, search: dict[str, Any]
+) -> LazyModel:
+    def load() -> "Translator":
+        if name is None:
+            err.print(STARTER_NOTE)
+        return options.open_translator(name, device, precision, threads)
+
+    return LazyModel(name, load, search)
 
 
 def parse_given(pairs: list[str] | None, texts: list[str] | None, output: Path | None) -> dict[str, str]:

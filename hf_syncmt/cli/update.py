@@ -1,17 +1,16 @@
 """`syncmt update`: fill a project's locale files in place."""
 
 from collections import Counter
-from functools import partial
 from typing import Annotated
 
 import typer
 
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, out
-from hf_syncmt.cli.printing import STARTER_NOTE, print_counts, print_warning, progress_bar
+from hf_syncmt.cli.printing import print_counts, print_warning, progress_bar
+from hf_syncmt.cli.translate import lazy_model
 from hf_syncmt.documents.config import parse_languages, read_config
 from hf_syncmt.documents.filling import Filling
-from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.documents.projects import Project
 from hf_syncmt.documents.requests import Setup
 from hf_syncmt.documents.summary import Summary
@@ -84,10 +83,8 @@ def update(
     groups = list(project.groups())
     if not any(group.targets for group in groups):
         raise SyncMTError("The project has no translations yet. Name the languages to add, as in --to de,fr.")
-    load = partial(options.open_translator, config.model, device, precision, threads)
-    lazy = LazyModel(
-        config.model, load, options.search_options(config.beams, length_penalty, partner, batch_size)
-    )
+    search = options.search_options(config.beams, length_penalty, partner, batch_size)
+    lazy = lazy_model(config.model, device, precision, threads, search)
     memories = False if config.no_memory else config.memory
     setup = Setup(
         lazy, project.source_language, config.glossary, memories, config.protect, config.keep, config.encoding
@@ -103,8 +100,6 @@ def update(
     if dry_run:
         print_plan(filling)
         return
-    if config.model is None and any(filling.wanted.values()):
-        err.print(STARTER_NOTE)
     with progress_bar("Translating") as show:
         summary = filling.run(show)
     print_changes(summary)

@@ -55,8 +55,8 @@ class Merge:
         self.chosen: dict[str, Version] = {}
         self._moved: set[Version] = set()
         for key, unit in units.items():
-            if version := self._human_choice(key, unit):
-                self.chosen[key] = version
+            if choice := self._human_choice(key, unit):
+                self.chosen[key] = choice
         self._needs_review = self._follow_changed_sources()
 
     def fits(self, version: Version) -> bool:

@@ -15,13 +15,8 @@ from hf_syncmt.loading import STARTER
 if TYPE_CHECKING:
     from hf_syncmt.translation.translator import Translator
 
-MODEL_FILES = (
-    "config.json",
-    "generation_config.json",
-    "tokenizer.json",
-    "*.safetensors",
-    "pytorch_model*.bin",
-)
+SETTINGS_FILES = ("config.json", "generation_config.json", "tokenizer.json")
+WEIGHTS_FILES = ("*.safetensors", "pytorch_model*.bin")
 
 
 class LazyModel:
@@ -60,15 +55,19 @@ class LazyModel:
                 config = try_to_load_from_cache(self.name, "config.json")
             except ValueError:  # It is no Hub id.
                 return None
-            return Path(config).parent if isinstance(config, str) else None
+            return Path(config).parent if isinstance(config, str) and _weights(Path(config).parent) else None
 
-        return downloaded() or (self.translator and downloaded())
+        if not downloaded():
+            _ = self.translator  # Loading it downloads it.
+        return downloaded()
 
     @cached_property
     def fingerprint(self) -> str:
         """A digest of the model's files. It is the same wherever they are, and on every machine."""
-        digest = xxh3_64(b"" if self.folder else self.name.encode())
-        for path in sorted(path for each in MODEL_FILES if self.folder for path in self.folder.glob(each)):
+        if not self.folder:
+            return xxh3_64(self.name.encode()).hexdigest()
+        digest, settings = xxh3_64(), (self.folder / name for name in SETTINGS_FILES)
+        for path in [*filter(Path.is_file, settings), *_weights(self.folder)]:
             with path.open("rb") as file:
                 while block := file.read(1 << 20):
                     digest.update(block)
@@ -77,14 +76,25 @@ class LazyModel:
     @cached_property
     def _languages(self) -> tuple[tuple[str, ...], dict[str, list[str]]]:
         """The codes of the languages that the model writes, and the targets of each one that it reads."""
-        config = {}
-        if self.folder and "translator" not in vars(self):
-            with suppress(OSError, ValueError):  # Loading the model will say what is wrong.
-                config = json.loads((self.folder / "config.json").read_bytes())
-        if not (isinstance(config, dict) and config.get("model_type") == "syncmt" and "languages" in config):
-            config = vars(self.translator.config)
+        config = self._config()
         codes = tuple(sorted(config["languages"]))
         return codes, config.get("directions") or {one: [c for c in codes if c != one] for one in codes}
+
+    def _config(self) -> Mapping[str, Any]:
+        if "translator" in vars(self) or not self.folder:
+            return vars(self.translator.config)
+        with suppress(OSError, ValueError, AttributeError):  # Loading the model will say what is wrong.
+            config = json.loads((self.folder / "config.json").read_bytes())
+            if config.get("model_type") == "syncmt" and "languages" in config:
+                return config
+        from hf_syncmt.cache import cached_folder
+
+        def describe(folder: Path) -> None:  # Only converting a model of another family tells its languages.
+            own = {name: getattr(self.translator.config, name) for name in ("languages", "directions")}
+            (folder / "languages.json").write_text(json.dumps(own))
+
+        folder = cached_folder("weights", f"languages {self.fingerprint}", describe)
+        return json.loads((folder / "languages.json").read_text())
 
     @property
     def default_source(self) -> str:
@@ -103,3 +113,8 @@ class LazyModel:
 
     def targets(self, source: str) -> list[str]:
         return self._languages[1][self.source_code(source)]
+
+
+def _weights(folder: Path) -> list[Path]:
+    """The files that Transformers would load."""
+    return next(filter(None, (sorted(folder.glob(pattern)) for pattern in WEIGHTS_FILES)), [])

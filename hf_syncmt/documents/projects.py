@@ -32,8 +32,8 @@ class Project:
         self.approved = 0
         for language in [self.source_language, *config.to]:
             canonical_language(language)
-        if language := spelling_of(self.source_language, config.to):
-            raise SyncMTError(f"{language} is the source language. Leave it out of the targets.")
+        if source := spelling_of(self.source_language, config.to):
+            raise SyncMTError(f"{source} is the source language. Leave it out of the targets.")
 
     def groups(self) -> Iterator[Group]:
         """Find each file in all its languages.
