@@ -30,16 +30,25 @@ def check(
     reviewed: Annotated[
         bool, typer.Option("--reviewed", help="Report machine translations and drafts too.")
     ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Do not report this key. * matches any text.")
+    ] = None,
     format_: Annotated[ProblemFormat, typer.Option("--format", help="What is printed.")] = ProblemFormat.text,
     encoding: options.Encoding = None,
 ) -> None:
     """Report missing, stale and broken translations, and exit with 3 if there are any. Writes nothing."""
-    project = Project(read_config(files=patterns, source=source, to=parse_languages(to), encoding=encoding))
+    config = read_config(
+        files=patterns, source=source, to=parse_languages(to), ignore=ignore, encoding=encoding
+    )
     problems: list[Problem] = []
     files = 0
-    for group in project.groups():
+    for group in Project(config).groups():
         for _, output, merges in group.open_targets():
-            problems += (problem for merge in merges for problem in find_problems(output, merge, reviewed))
+            problems += (
+                problem
+                for merge in merges
+                for problem in find_problems(output, merge, reviewed, config.ignore)
+            )
             files += 1
     counts = Counter(problem.kind for problem in problems)
     if format_ is ProblemFormat.json:

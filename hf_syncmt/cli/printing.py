@@ -72,8 +72,9 @@ def progress_bar(name: str, bar: bool = True) -> Iterator[Callable[[int, int | N
     yield log
 
 
-def print_translations(document: Document, targets: list[str], setup: Setup, as_jsonl: bool) -> list[Notice]:
-    """Translate a document that streams, and print each window as it is done. Returns the warnings."""
+def print_translations(document: Document, targets: list[str], setup: Setup, as_jsonl: bool) -> int:
+    """Translate a document that streams, and print each window as it is done. Counts the warnings."""
+    document.keys_by_line = True
     # A file is read once beforehand, so that a fault in its last row comes before the slow work.
     total = sum(1 for _ in document.units()) if document.stream is None else None
     # Someone who is typing waits for each answer.
@@ -81,18 +82,19 @@ def print_translations(document: Document, targets: list[str], setup: Setup, as_
     if isinstance(sys.stdout, io.TextIOWrapper) and not is_on_screen():
         sys.stdout.reconfigure(encoding="utf-8")
     file: Any = Screen() if is_on_screen() else sys.stdout
-    warnings: list[Notice] = []
+    warnings = 0
     # A bar would be drawn over the translations, or over what is being typed.
     with progress_bar(document.path.name, bar=not (is_on_screen() or is_typed)) as show:
 
         def results(units: Iterable[Unit]) -> Results:
+            nonlocal warnings
             translated = translate_stream(document, units, targets, setup, 1 if is_typed else setup.window)
             for done, (unit, row) in enumerate(translated, 1):
                 place = f"text {done}" if isinstance(document, Texts) else f"{document.path}, {unit.place}"
                 for language, made in row.items():
                     for message in made.translation.warnings:
-                        warnings.append(Notice(place, language, message))
-                        print_warning(warnings[-1])
+                        warnings += 1
+                        print_warning(Notice(place, language, message))
                 yield unit, row
                 sys.stdout.flush()
                 show(done, total)

@@ -104,7 +104,8 @@ def translate(
             )
             with progress_bar(document.path.name) as show:
                 summary = filling.run(show)
-            for notice in (warnings := summary.warnings):
+            warnings = len(summary.warnings)
+            for notice in summary.warnings:
                 print_warning(notice)
             for path in dict.fromkeys(summary.outputs.values()):
                 print(printable(str(path), sys.stdout))

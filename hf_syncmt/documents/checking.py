@@ -1,10 +1,11 @@
 """Finding the translations that are missing, stale or broken, without a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.outputs import Output
+from hf_syncmt.documents.projects import is_named
 from hf_syncmt.documents.requests import UNTRANSLATED, is_variety
 from hf_syncmt.formats.base import Unit
 
@@ -22,36 +23,44 @@ class Problem(NamedTuple):
     message: str
 
 
-def find_problems(output: Output, merge: Merge, reviewed: bool = False) -> Iterator[Problem]:
-    """The problems of one language of an output. With `reviewed`, any unreviewed translation is one."""
+def find_problems(
+    output: Output, merge: Merge, reviewed: bool = False, ignore: Sequence[str] = ()
+) -> Iterator[Problem]:
+    """The problems of one language of an output, at most one for each string.
+
+    Args:
+        reviewed: Whether an unreviewed translation is a problem.
+        ignore: Wildcard patterns of the keys or sources to leave out.
+    """
     for key, unit in merge.units.items():
-        for kind, message in _faults(merge, key, unit, reviewed):
+        if (fault := _fault(merge, key, unit, reviewed)) and not is_named(unit, ignore):
             line = merge.found[key].line or None if key in merge.found else None
             name = unit.source if merge.target.positional else key
-            yield Problem(kind, output.path.as_posix(), line, merge.language, name, message)
+            yield Problem(fault[0], output.path.as_posix(), line, merge.language, name, fault[1])
 
 
-def _faults(merge: Merge, key: str, unit: Unit, reviewed: bool) -> list[tuple[Kind, str]]:
+def _fault(merge: Merge, key: str, unit: Unit, reviewed: bool) -> tuple[Kind, str] | None:
     target, language, held = merge.target, merge.language, merge.held.get(key)
     if not target.needs(unit, language):
-        return []
+        return None
     if held is None:
         # A file for `en-GB` lists only the strings that differ from `en`.
-        return [] if is_variety(language, target.source_language) else [("missing", "It has no translation.")]
+        return None if is_variety(language, target.source_language) else ("missing", "It has no translation.")
     if held.source != unit.source:
-        return [("stale", "It was translated from another source.")]
+        return "stale", "It was translated from another source."
     if held.stale and held.author == "machine":
-        return [("stale", "Its source has changed since a person translated it. Review the new translation.")]
+        return "stale", "Its source has changed since a person translated it. Review the new translation."
     if held.stale:
-        return [("stale", "It may translate an earlier source. Review it.")]
-    if held.author == "machine":  # It was checked when it was made.
+        return "stale", "It may translate an earlier source. Review it."
+    if held.author == "machine":  # Its placeholders were checked when it was made.
         if failure := next((each for each in held.warnings if each.startswith(UNTRANSLATED)), None):
-            return [("missing", f"It was {failure}.")]
+            return "missing", f"It was {failure}."
         warnings = f" ({'; '.join(held.warnings)})" if held.warnings else ""
-        return [("unreviewed", f"It is a machine translation{warnings}.")] if reviewed else []
-    faults: list[tuple[Kind, str]] = [("broken", each) for each in target.problems(unit, language, held.text)]
+        return ("unreviewed", f"It is a machine translation{warnings}.") if reviewed else None
+    if problems := target.problems(unit, language, held.text):
+        return "broken", " ".join(problems)
     if reviewed and held.draft:
-        faults.append(("unreviewed", "It is marked as needing review."))
-    elif reviewed and held.text == unit.source and len(unit.source.split()) > 2:
-        faults.append(("unreviewed", "It is a copy of the source."))
-    return faults
+        return "unreviewed", "It is marked as needing review."
+    if reviewed and held.text == unit.source and len(unit.source.split()) > 2:
+        return "unreviewed", "It is a copy of the source."
+    return None

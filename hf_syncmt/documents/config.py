@@ -19,6 +19,7 @@ SETTINGS = {
     "memory": f"{TEXTS}, or false",
     "protect": TEXTS,
     "keep": TEXTS,
+    "ignore": TEXTS,
     "encoding": TEXT,
     "beams": "a positive whole number",
 }
@@ -37,6 +38,7 @@ class ProjectConfig:
     no_memory: bool = False
     protect: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)
+    ignore: list[str] = field(default_factory=list)
     encoding: str | None = None
     beams: int | None = None
 

@@ -9,12 +9,20 @@ from hf_syncmt.documents.config import ProjectConfig
 from hf_syncmt.documents.outputs import Group, Output, SourceFile
 from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets
 from hf_syncmt.documents.spellings import spell
-from hf_syncmt.formats.base import Document, Unit
+from hf_syncmt.formats.base import FORM_BREAK, Document, Unit
 from hf_syncmt.formats.registry import format_for, open_document
 from hf_syncmt.languages import canonical_language, distinct_languages, same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 
 DEFAULT_SOURCE = "en"
+
+
+def is_named(unit: Unit, patterns: Sequence[str]) -> bool:
+    """Whether a pattern, in which `*` stands for any text, is the unit's source or its key as reports show it."""
+    names = [unit.key.replace("\x04", "|"), unit.name, unit.source.partition(FORM_BREAK)[0]]
+    return any(
+        fnmatchcase(name, each.replace("[", "[[]").replace("?", "[?]")) for name in names for each in patterns
+    )
 
 
 class Project:
@@ -71,9 +79,7 @@ class Project:
         self, source: SourceFile, path: Path, own: list[str], targets: list[str], keeps: bool = False
     ) -> Output:
         def approves(unit: Unit, language: str) -> bool:
-            names = [unit.key, unit.name, unit.source]
-            matches = any(name == each or fnmatchcase(name, each) for name in names for each in self.approve)
-            is_approved = matches and bool(spelling_of(language, targets))
+            is_approved = is_named(unit, self.approve) and bool(spelling_of(language, targets))
             self.approved += is_approved
             return is_approved
 

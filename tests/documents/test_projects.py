@@ -120,7 +120,8 @@ def test_a_broken_placeholder_is_reported_and_neither_replaced_nor_imitated(upda
     write({"en.json": {"a": "Open {{name}}"}, "de.json": {"a": "{{nom}} öffnen"}})
     update("{lang}.json", "--to", "de,fr")
     assert (read("de.json"), fake.calls[0].given) == ({"a": "{{nom}} öffnen"}, [{}])
-    assert set(problems("{lang}.json")) == {("broken", "a")}
+    assert problems("{lang}.json") == [("broken", "a")]
+    assert problems("{lang}.json", "--ignore", "Open*") == []
 
 
 @pytest.mark.parametrize("review", ["edit", "approve"])
