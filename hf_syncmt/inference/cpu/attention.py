@@ -44,9 +44,10 @@ def attend(
 @kernel(parallel=True)
 def _attend(threads: int, *arguments: Any) -> None:
     if threads == 1:
-        return _attend_share(threads - 1, threads, *arguments)
-    for thread in prange(threads):
-        _attend_share(np.int64(thread), threads, *arguments)
+        _attend_share(threads - 1, threads, *arguments)
+    else:
+        for thread in prange(threads):
+            _attend_share(np.int64(thread), threads, *arguments)
 
 
 @kernel(inner=True)

@@ -116,9 +116,10 @@ def _in_panels(rows: Tensor) -> Tensor:
 @kernel(parallel=True)
 def _multiply(threads: int, *arguments: Any) -> None:
     if threads == 1:  # Without OpenMP, which a forked process cannot use.
-        return _multiply_share(threads - 1, threads, *arguments)
-    for thread in prange(threads):
-        _multiply_share(np.int64(thread), threads, *arguments)
+        _multiply_share(threads - 1, threads, *arguments)
+    else:
+        for thread in prange(threads):
+            _multiply_share(np.int64(thread), threads, *arguments)
 
 
 @kernel(inner=True)

@@ -124,9 +124,10 @@ class ScreenedOutput:
 @kernel(parallel=True)
 def _choose(threads: int, *arguments: Any) -> None:
     if threads == 1:
-        return _choose_share(threads - 1, threads, *arguments)
-    for thread in prange(threads):
-        _choose_share(np.int64(thread), threads, *arguments)
+        _choose_share(threads - 1, threads, *arguments)
+    else:
+        for thread in prange(threads):
+            _choose_share(np.int64(thread), threads, *arguments)
 
 
 @kernel(inner=True)
@@ -147,7 +148,7 @@ def _choose_share(
     tokens: ndarray,
     log_probs: ndarray,
 ) -> None:
-    """Overwrites `rough`. The normaliser takes the rough logits of the tokens that are not on the shortlist."""
+    """Overwrites `rough`. The normaliser takes the rough logits of the tokens off the shortlist."""
     listed, best = all_listed[thread], tokens.shape[1] - proposed.shape[1]
     for row in range(len(states) * thread // threads, len(states) * (thread + 1) // threads):
         logits, lost = rough[row, : len(table)], np.float32(-np.inf)
