@@ -34,7 +34,7 @@ def attend(
     A row of `queries` starts with a query, and one of `cache` ends with a key and a value, all `width` wide.
     """
     slots, threads = np.ascontiguousarray(lists.slots), thread_count(4 * lists.slots.size * width)
-    read = np.zeros((len(queries), slots.shape[1] * width), np.float32)
+    read = np.empty((len(queries), slots.shape[1] * width), np.float32)
     room = slots.shape[2] + 16  # So that no two threads write to one cache line.
     seen, weights = np.empty((threads, room), np.int64), np.empty((threads, heads, room), np.float32)
     _attend(threads, queries, cache, slots, *lists[1:], scale, seen, weights, read)
@@ -70,6 +70,8 @@ def _attend_share(
     width = read.shape[1] // slots.shape[1]
     dim, keys, values = width // heads, cache.shape[1] - 2 * width, cache.shape[1] - width
     for token in range(len(queries) * thread // threads, len(queries) * (thread + 1) // threads):
+        for n in range(read.shape[1]):
+            read[token, n] = 0
         for part in range(slots.shape[1]):
             count = 0
             for n in range(slots.shape[2]):

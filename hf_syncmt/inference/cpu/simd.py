@@ -111,7 +111,7 @@ def _host_instruction_set() -> InstructionSet:
 
 HOST = _host_instruction_set()
 CACHE_LINE = 64
-RUN_LANES = 16
+RUN_LANES = (32, 8, 1)  # A run of numbers is taken in the widest vectors that fit.
 WORDS_AT_ONCE = 2  # A row's words are padded to a multiple of this.
 
 
@@ -230,14 +230,15 @@ def _pointer(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, pl
 
 
 def _runs(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Iterator[list[ir.Value]]:
-    """Loop over two runs of numbers, by vectors and then one by one, and yield a pointer into each.
+    """Loop over two runs of numbers, and yield a pointer to a vector in each.
 
     The arguments start with a matrix and where its run starts, the same for another, and the length.
     """
     starts = [_pointer(context, builder, signature.args[n], *arguments[n : n + 2]) for n in (0, 2)]
     length = arguments[4]
-    whole = builder.and_(length, length.type(-RUN_LANES))
-    for first, last, lanes in ((length.type(0), whole, RUN_LANES), (whole, length, 1)):
+    last = length.type(0)
+    for lanes in RUN_LANES:
+        first, last = last, builder.and_(length, length.type(-lanes))
         with cgutils.for_range_slice(builder, first, last, length.type(lanes)) as (index, _):
             kinds = [
                 ir.VectorType(context.get_data_type(kind.dtype), lanes) for kind in signature.args[0:4:2]
@@ -253,18 +254,20 @@ def dot(_: Any, floats: Any, start: Any, other: Any, other_start: Any, length: A
     """The dot product of two runs, each from a (row, column) of its matrix. `other` may hold bytes."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        result = FLOAT(0)
         totals = {
             lanes: cgutils.alloca_once_value(builder, ir.VectorType(FLOAT, lanes)(None))
-            for lanes in (RUN_LANES, 1)
+            for lanes in RUN_LANES
         }
         for pointers in _runs(context, builder, signature, arguments):
             left, right = (builder.load(pointer, align=1) for pointer in pointers)
             right = right if other.dtype == types.float32 else builder.sitofp(right, left.type)
             total = totals[left.type.count]
             builder.store(_dot_floats(builder, builder.load(total), [(left, right)]), total)
-        rest = builder.extract_element(builder.load(totals[1]), INT(0))
-        name = f"llvm.vector.reduce.fadd.v{RUN_LANES}f32"
-        return _call(builder, name, FLOAT, rest, builder.load(totals[RUN_LANES]), fastmath=("reassoc",))
+        for lanes, total in totals.items():
+            name = f"llvm.vector.reduce.fadd.v{lanes}f32"
+            result = _call(builder, name, FLOAT, result, builder.load(total), fastmath=("reassoc", "nsz"))
+        return result
 
     return types.float32(floats, start, other, other_start, types.int64), generate
 
@@ -298,6 +301,20 @@ def prefetch(_: Any, matrix: Any, place: Any) -> Any:
         )
 
     return types.void(matrix, place), generate
+
+
+@intrinsic
+def at_least(_: Any, values: Any, start: Any, threshold: Any) -> Any:
+    """A bit for each of the 64 floats from `start` on, set if it reaches `threshold`."""
+
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        first = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
+        run = builder.load(builder.bitcast(first, ir.VectorType(FLOAT, 64).as_pointer()), align=4)
+        return builder.bitcast(
+            builder.fcmp_ordered(">=", run, _splat(builder, arguments[2], 64)), ir.IntType(64)
+        )
+
+    return types.int64(values, types.int64, types.float32), generate
 
 
 def _binary(name: str) -> Any:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import torch
 from numba import prange
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import ndarray
 from torch import Tensor, nn
 
 from hf_syncmt.inference.cpu.beams import insert
 from hf_syncmt.inference.cpu.compiling import kernel, thread_count
 from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
-from hf_syncmt.inference.cpu.simd import CACHE_LINE, dot, exp, maximum, prefetch
+from hf_syncmt.inference.cpu.simd import CACHE_LINE, at_least, dot, exp, maximum, prefetch
 from hf_syncmt.model.candidates import Selection
 
 SHORTLIST = 256  # The tokens that are scored exactly, of those that a low rank favours.
@@ -210,12 +211,15 @@ def _shortlist(logits: ndarray, size: int, maxima: ndarray, listed: ndarray) -> 
         for group in range(groups):
             reached += np.float32(maxima[group] >= middle)
         low, high = (middle, high) if reached >= size else (low, middle)
-    count = 0
-    for group in range(groups):
-        if maxima[group] >= low:
-            for token in range(group, len(logits), groups):
-                listed[count] = token
-                count += logits[token] >= low
+    count, whole = 0, len(logits) // 64 * 64
+    for start in range(0, whole, 64):
+        bits = at_least(logits, start, low)
+        while bits:
+            listed[count] = start + trailing_zeros(bits)
+            count, bits = count + 1, bits & (bits - 1)
+    for token in range(whole, len(logits)):
+        listed[count] = token
+        count += logits[token] >= low
     return count, low
 
 
