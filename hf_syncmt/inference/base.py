@@ -5,12 +5,17 @@ from typing import Any, NoReturn
 
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+from hf_syncmt.model.search import Tuning
 from hf_syncmt.model.stages import ForcedTokens
 
 
 class InferenceModel(SyncMTForConditionalGeneration):
     precision: str
     lock: AbstractContextManager[Any] = nullcontext()  # For parts that serve one call at a time.
+
+    def tune(self, margin: float) -> None:
+        """Swap in the faster parts. For `margin`, see `beams.Ranking`."""
+        self.tuning = Tuning(margin=margin)
 
     def generate(self, *arguments: Any, **options: Any) -> Any:
         with self.lock:

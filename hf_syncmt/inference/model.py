@@ -6,13 +6,12 @@ from typing import Any
 import torch
 
 from hf_syncmt.inference.base import InferenceModel
+from hf_syncmt.inference.fixed_shape import GraphModel
 from hf_syncmt.inference.folding import FoldedAttentionFusion
-from hf_syncmt.inference.graphs import GraphModel
 from hf_syncmt.inference.hardware import has_fast_bf16
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.fusion import AttentionFusion
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.model.search import Tuning
 
 DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 MARGIN = 1.5  # In nats: how far a hypothesis may trail its language's best, except in fp32.
@@ -46,19 +45,17 @@ def build_inference_model(
     """
     device = model.device if device is None else torch.device(device)
     precision = choose_precision(precision, device)
-    margin = math.inf if precision == "fp32" else MARGIN
     graphs = device.type == "cuda" if cuda_graphs is None else cuda_graphs
     if precision == "int8" or (precision == "fp32" and device.type == "cpu" and not graphs):
         from hf_syncmt.inference.cpu.model import KernelModel  # Only a CPU pays for importing Numba.
 
         tuned = _copy(model, KernelModel, precision).cpu()
-        tuned.swap_parts(margin)
-        return tuned.eval()
-    tuned = _copy(model, GraphModel if graphs else InferenceModel, precision)
-    for weight in tuned.parameters():
-        weight.data = weight.to(device, DTYPES[precision], copy=True)  # Until now, they were the original's.
-    tuned.tuning = Tuning(tuned.graphs.advance, margin=margin) if graphs else Tuning(margin=margin)
-    return tuned.eval()
+    else:
+        tuned = _copy(model, GraphModel if graphs else InferenceModel, precision)
+        for weight in tuned.parameters():
+            weight.data = weight.to(device, DTYPES[precision], copy=True)  # They were the original's.
+    tuned.eval().tune(margin=math.inf if precision == "fp32" else MARGIN)
+    return tuned
 
 
 def _copy(model: SyncMTForConditionalGeneration, kind: type[InferenceModel], precision: str) -> Any:

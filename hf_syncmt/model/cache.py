@@ -35,7 +35,8 @@ class GivenStates:
 
 
 def pad(paths: Tensor, steps: int) -> Tensor:
-    return functional.pad(paths, (0, steps - paths.shape[-1]), value=-1)
+    more = steps - paths.shape[-1]
+    return functional.pad(paths, (0, more), value=-1) if more else paths
 
 
 class CachedDecoder:

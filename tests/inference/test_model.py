@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from hf_syncmt import SyncMTError, load_model
-from hf_syncmt.inference import graphs
+from hf_syncmt.inference import fixed_shape
 from hf_syncmt.inference.cpu import screening
 from tests.model.cases import (
     ROWS,
@@ -73,7 +73,7 @@ def test_a_translation_may_outgrow_the_slots():
 def test_steps_of_fixed_shape_find_the_same_also_when_their_buffers_grow_and_are_reused(
     fusion, layout, device, monkeypatch
 ):
-    monkeypatch.setattr(graphs, "GRAIN", 8)
+    monkeypatch.setattr(fixed_shape, "GRAIN", 8)
     model = searching_model(fusion, layout)
     fixed = model.for_inference("fp32", device=device, cuda_graphs=True)
     for given in (None, GIVEN):

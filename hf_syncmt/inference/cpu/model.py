@@ -28,7 +28,7 @@ class KernelModel(InferenceModel):
     encoder: Any
     decoder: Any
 
-    def swap_parts(self, margin: float) -> None:
+    def tune(self, margin: float) -> None:
         int8 = self.precision == "int8"
         if not all(weight.sum().isfinite() for weight in self.parameters()):
             raise SyncMTError("The model's weights hold NaN or infinity.")  # The kernels could hide them.
