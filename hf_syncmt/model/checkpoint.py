@@ -7,8 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from safetensors import SafetensorError
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor, nn
 from transformers import GenerationConfig, PreTrainedConfig
+from transformers.utils import SAFE_WEIGHTS_NAME, cached_file
 
 from .configuration import SyncMTConfig
 from .errors import SyncMTError, first_line
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from .pipeline import SentencePipeline  # noqa: F401
 
 MODEL = "modeling.SyncMTForConditionalGeneration"
+SCALE = "_scale"  # A matrix that is stored in int8 has its rows' scales under its own name and this.
+HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
 
 
 def add_code_entries(config: SyncMTConfig) -> None:
@@ -78,12 +83,38 @@ def load_whole(
         ) from error
     finally:
         logger.removeFilter(is_news)
+    if scales := {key for key in report["unexpected_keys"] if key.endswith(f".weight{SCALE}")}:
+        file = cached_file(
+            name, SAFE_WEIGHTS_NAME, **{key: options[key] for key in HUB_OPTIONS if key in options}
+        )
+        _apply_scales(model, file, scales)
+        report["unexpected_keys"] = set(report["unexpected_keys"]) - scales
     if report_wanted:
         return model, report
     for problem, keys in (("lacks", report["missing_keys"]), ("has no use for", report["unexpected_keys"])):
         if keys:
             raise SyncMTError(f"The checkpoint {name} {problem} {len(keys)} weights, such as {min(keys)}.")
     return model
+
+
+def compact_weights(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The weights at a quarter of their size: each matrix in int8, with a scale for each row."""
+    compact = {}
+    for name, weight in weights.items():
+        compact[name] = weight = weight.float()
+        if weight.dim() == 2:
+            scale = compact[name + SCALE] = weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / 127
+            compact[name] = (weight / scale).round().to(torch.int8)
+    return compact
+
+
+@torch.no_grad()
+def _apply_scales(model: nn.Module, file: str, scales: set[str]) -> None:
+    """Transformers has cast the int8 values to floats, and passed over their scales."""
+    with safe_open(file, "pt") as stored:
+        for key in scales:
+            weight = model.get_parameter(key.removesuffix(SCALE))
+            weight.mul_(stored.get_tensor(key).to(weight.device))
 
 
 def _check_search_settings(folder: Path) -> None:

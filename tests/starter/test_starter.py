@@ -8,14 +8,18 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from transformers import pipeline
+import torch
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel, pipeline
 
 from hf_syncmt import STARTER, load_corpus
 from hf_syncmt.hub.card import render_card
 from hf_syncmt.hub.record import RunRecord
+from hf_syncmt.model.checkpoint import compact_weights
+from tests.tiny import tiny_model
 
 ROOT = Path(__file__).parents[2]
-LANGUAGES = ["de", "es", "fr", "ja", "nl", "pt_BR", "ro", "ru", "zh_CN"]
+LANGUAGES = "ar cs de es fr id it ja ko nl pl pt_BR ro ru sv tr uk vi zh_CN zh_TW"
 # Written apart from the package's own pattern, so that a gap in that one shows here.
 PLACEHOLDER = re.compile(r"%[A-Z]{2,}[A-Z_]*|%\d|%[sd]\b|\$\(\w+\)|\$\{\w+\}|\{\w+\}|</?[a-z]+>")
 
@@ -25,15 +29,25 @@ def translate():
     return pipeline("sync-translation", precision="fp32", device="cpu")
 
 
-def test_it_is_the_default_and_writes_nine_languages(translate):
+def test_it_is_the_default_and_writes_twenty_languages(translate):
     (result,) = translate("Save the file?")
-    assert list(result["translation"]) == LANGUAGES
+    assert list(result["translation"]) == LANGUAGES.split()
     assert "Datei" in result["translation"]["de"]
     assert "ファイル" in result["translation"]["ja"]
 
 
 def test_it_fits_in_25_megabytes():
     assert sum(file.stat().st_size for file in STARTER.iterdir()) <= 25e6
+
+
+def test_weights_stored_in_int8_load_as_they_were_and_save_in_full(tmp_path):
+    model = tiny_model()
+    model.save_pretrained(tmp_path / "small")
+    save_file(compact_weights(model.state_dict()), tmp_path / "small/model.safetensors", {"format": "pt"})
+    AutoModel.from_pretrained(tmp_path / "small").save_pretrained(tmp_path / "full")
+    torch.testing.assert_close(
+        load_file(tmp_path / "full/model.safetensors"), model.state_dict(), atol=0.01, rtol=0
+    )
 
 
 def test_its_cards_follow_from_its_record():
