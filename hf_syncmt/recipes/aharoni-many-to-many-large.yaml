@@ -3,6 +3,7 @@
 # This recipe has been run for a few steps on stand-in data. It was NOT trained to the end, and has no scores.
 #
 # The paper counts a batch in sentences, and gives no number of steps; the batch and steps here are ours.
+# It also leaves Adam's settings and label smoothing unstated, so those are this package's defaults.
 
 data:
   source: en
@@ -22,6 +23,7 @@ model:
   dropout: 0.1          # On the embeddings, and on each sublayer's output.
   attention_dropout: 0.1
   activation_dropout: 0.1
+  normalize_before: false  # Post-norm, as in the architecture that the paper cites.
   fusion: none
   tag_position: source
   group_size: 1         # Each pair is an example of its own, so a batch mixes all directions.

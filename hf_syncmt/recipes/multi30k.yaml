@@ -1,6 +1,6 @@
-# English to German, French and Czech on Multi30k, by the method of Wang et al. (2022), for two CPU cores with bf16.
+# English to German, French and Czech on Multi30k, by Wang et al.'s method, on two CPU cores.
 #
-#   syncmt train training/recipes/multi30k.yaml --data MULTI30K_FOLDER --output runs/multi30k
+#   syncmt train multi30k --data MULTI30K_FOLDER --output runs/multi30k
 #
 # docs/training.md lists every key. An unknown key is an error.
 
@@ -22,6 +22,7 @@ model:                  # The fields of SyncMTConfig.
   decoder_ffn_dim: 512
   dropout: 0.15
   fusion: attention     # Or none, linear, nonlinear, gated.
+  tag_position: decoder # One pass of the encoder then serves every language.
   max_sentence_length: 128  # No caption is long enough to gain from being cut.
 
 training:               # The fields of SyncMTTrainingArguments.

@@ -14,6 +14,7 @@ model:
   decoder_ffn_dim: 256
   dropout: 0.15
   fusion: none
+  tag_position: decoder
   max_sentence_length: 128
 
 training:

@@ -3,6 +3,8 @@
 # This recipe has been run for a few steps on stand-in data. It was NOT trained to the end, and has no scores.
 #
 # The paper gives neither its number of steps nor how they divide between the stages; those here are ours.
+# Two things differ from the first author's code. Eq. 11 is scaled by the model's width, not by a head's, and the
+# fusion starts by passing a language's own reading through, not from Xavier weights.
 # For its other systems, add --set model.fusion=linear (or nonlinear); for its multilingual baseline,
 # --set model.fusion=none --set model.tag_position=source; for a bilingual one, also --to with one language.
 
@@ -21,15 +23,17 @@ model:
   encoder_attention_heads: 4
   decoder_attention_heads: 4
   dropout: 0.1
+  normalize_before: false  # Post-norm, as in the architecture that the paper cites.
+  tag_position: decoder
   fusion: attention
   fusion_own_logit: 0   # As in the paper, a language has no head start on its partners.
 
 training:
   max_steps: 100000
   pretraining_share: 0.5
-  synchronous_weight: rising
+  synchronous_weight: 1 # The paper reports the multi-task objective only for WMT'17.
   given_rate: 0
-  batch_tokens: 24576   # About the paper's 4,096 source tokens, in 6 target languages.
+  batch_tokens: 4096    # The paper says source tokens, but its code counts the target tokens of all languages.
   gradient_accumulation_steps: 1
   learning_rate: 7e-4
   lr_scheduler_type: inverse_sqrt
