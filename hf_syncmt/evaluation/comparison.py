@@ -1,12 +1,13 @@
 """Two evaluations of the same rows side by side: a system and its baseline, or after and before."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from hf_syncmt.evaluation.results import DirectionScores, Evaluation, MeanScores, mean_of
 from hf_syncmt.evaluation.rows import Direction, references_of
-from hf_syncmt.evaluation.significance import RESAMPLES, PairedTranslations, mean_bleu_p_value, p_values
+from hf_syncmt.evaluation.significance import RESAMPLES, p_value
 from hf_syncmt.evaluation.tables import format_table, number
 from hf_syncmt.model.errors import SyncMTError
 
@@ -18,7 +19,7 @@ class ScoreDifference:
     baseline: DirectionScores | MeanScores
     system: DirectionScores | MeanScores
     bleu_p: float
-    chrf_p: float | None = None
+    chrf_p: float
 
     @property
     def bleu(self) -> float:
@@ -84,29 +85,27 @@ def compare(
     Returns:
         Each direction's differences in BLEU and chrF, and their p-values by paired bootstrap.
     """
-    pairings = {key: _pairing(baseline, system, key) for key in system.scores if key in baseline.scores}
-
-    def mean(zero_shot: bool) -> ScoreDifference | None:
-        keys = [key for key in pairings if system[key].zero_shot == zero_shot]
-        before, after = mean_of([baseline[key] for key in keys]), mean_of([system[key] for key in keys])
-        if not (before and after):
-            return None
-        return ScoreDifference(before, after, mean_bleu_p_value([pairings[key] for key in keys]))
-
-    differences = {
-        key: ScoreDifference(baseline[key], system[key], *p_values(pair)) for key, pair in pairings.items()
-    }
-    return Comparison(baseline, system, differences, mean(False), mean(True), names)
-
-
-def _pairing(baseline: Evaluation, system: Evaluation, direction: Direction) -> PairedTranslations:
-    references = references_of(system.columns, direction)
-    if references != references_of(baseline.columns, direction) or baseline.tokenize != system.tokenize:
+    shared = [key for key in system.scores if key in baseline.scores]
+    same_rows = all(
+        references_of(system.columns, key) == references_of(baseline.columns, key) for key in shared
+    )
+    if not same_rows or baseline.tokenize != system.tokenize:
         raise SyncMTError(
             "Two results can be compared only if they have the same rows and the same tokeniser."
         )
-    hypotheses = baseline.translations[direction], system.translations[direction]
-    return PairedTranslations(*hypotheses, references, direction.target, system.tokenize)
+
+    def p_values(keys: list[Direction]) -> Iterator[float]:
+        """For BLEU, then for chrF."""
+        for metric in range(2):
+            yield p_value([(baseline.counts[key][metric], system.counts[key][metric]) for key in keys])
+
+    def mean(zero_shot: bool) -> ScoreDifference | None:
+        keys = [key for key in shared if system[key].zero_shot == zero_shot]
+        before, after = mean_of([baseline[key] for key in keys]), mean_of([system[key] for key in keys])
+        return ScoreDifference(before, after, *p_values(keys)) if before and after else None
+
+    differences = {key: ScoreDifference(baseline[key], system[key], *p_values([key])) for key in shared}
+    return Comparison(baseline, system, differences, mean(False), mean(True), names)
 
 
 def _cells(

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from hf_syncmt.evaluation.metrics import Scores, score
+from hf_syncmt.evaluation.metrics import RowCounts, Scores, count_rows, total_scores
 from hf_syncmt.evaluation.rows import Column, Columns, Direction, head, references_of
 from hf_syncmt.evaluation.tables import format_table, number
 from hf_syncmt.evaluation.wrong_language import LanguageIdentifier
@@ -44,6 +44,7 @@ class Evaluation:
     translations: dict[Direction, Column] = field(repr=False)
     columns: Columns = field(repr=False)  # The rows that were scored.
     examples: Columns = field(repr=False)  # Those and any after them, which taught the language identifier.
+    counts: dict[Direction, tuple[RowCounts, RowCounts]] = field(repr=False, compare=False)  # BLEU, chrF
     tokenize: str | None = None
     given: Sequence[str] = ()
 
@@ -123,13 +124,14 @@ def score_columns(
     """Score the first `limit` rows. The rest still teach the language identifier."""
     identifier = LanguageIdentifier(columns)
     examples, columns = columns, head(columns, limit)
-    scores = {}
+    scores, counts = {}, {}
     for direction, hypotheses in translations.items():
         references = references_of(columns, direction)
+        counts[direction] = count_rows(hypotheses, references, direction.target, tokenize)
         scores[direction] = DirectionScores(
-            **asdict(score(hypotheses, references, direction.target, tokenize)),
+            **asdict(total_scores(*counts[direction])),
             **direction._asdict(),
             wrong_language=identifier.wrong_rate(hypotheses, references, direction.target),
             zero_shot=direction in zero_shot,
         )
-    return Evaluation(scores, translations, columns, examples, tokenize, given)
+    return Evaluation(scores, translations, columns, examples, counts, tokenize, given)

@@ -29,7 +29,7 @@ def columns_of(rows: Rows, limit: int | None = None, *, keep_empty: bool = False
     ]
     header = list(dict.fromkeys(name for row in cells for name in row))
     table = [[_text(row.get(name)) for name in header] for row in cells]
-    columns = {header[index]: [row[index] for row in table] for index in language_columns(header, table)}
+    columns = {code: [row[index] for row in table] for index, code in language_columns(header, table).items()}
     if not (columns := {code: column for code, column in columns.items() if keep_empty or any(column)}):
         raise SyncMTError("The data has no text under a language code such as en or pt_BR.")
     return columns

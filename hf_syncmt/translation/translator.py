@@ -128,7 +128,7 @@ class Translator:
             seen = variants.setdefault(self.target_code(target), {})
             variant = seen.setdefault(tuple(match.example for match in near.get(target, ())), len(seen))
             groups.setdefault((variant, *(piece.source for piece in cuts[version])), []).append(target)
-        rows = {}
+        rows: dict[str, list[tuple[Piece, Query]]] = {}
         for (_, *sources), targets in groups.items():
             codes = tuple(dict.fromkeys(map(self.target_code, targets)))
             pieces = cuts[versions[targets[0]]]
