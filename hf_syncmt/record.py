@@ -21,7 +21,6 @@ CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
 
 Author = Literal["machine", "human", "input"]
 Status = Literal["current", "pending", "unplaced", "earlier"]
-Stamp = tuple[int, int, int] | None
 AUTHORS, STATUSES = get_args(Author), get_args(Status)
 decode_json = json.JSONDecoder().decode
 encode_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -185,12 +184,19 @@ def is_sqlite(path: Path) -> bool:
         return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
 
 
-def file_stamp(path: Path) -> Stamp:
-    """A value that changes whenever the file is written. It is None if there is no file."""
+class Stamp(NamedTuple):
+    """It changes whenever its file is written."""
+
+    inode: int
+    size: int
+    time: int
+
+
+def file_stamp(path: Path) -> Stamp | None:
     if not path.exists():
         return None
     status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
 
 
 def unreviewed_keys(path: Path, language: str, texts: Mapping[str, str]) -> set[str]:

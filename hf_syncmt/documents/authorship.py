@@ -56,6 +56,7 @@ class Attribution:
         units: The source's units, by key.
         found: The file's translations, by key.
         marks_review: Whether the file itself says which translations are reviewed.
+        predates_source: Whether the file was last written well before its source was.
     """
 
     def __init__(
@@ -64,8 +65,10 @@ class Attribution:
         found: Mapping[str, Translation],
         history: History,
         marks_review: bool,
+        predates_source: bool,
     ) -> None:
         self.units, self.found, self.history, self.marks_review = units, found, history, marks_review
+        self.predates_source = predates_source
 
     def versions(self) -> dict[str, Version]:
         """A version for each translation, except under keys that the source has never had."""
@@ -117,6 +120,8 @@ class Attribution:
     def _new_text(self, human: Version, found: Translation, last: Version | None) -> Version:
         if last and last.source != human.source and self._has_moved(last):
             return human._replace(source=last.source)
+        if last and last.source != human.source and self.predates_source:
+            return human._replace(stale=True)
         if found.source in (None, human.source):
             # A draft that replaces none of ours is most often what a merging tool has left for review.
             return human._replace(stale=human.draft and (last is None or last.stale))

@@ -17,9 +17,9 @@ NAME_WITH_LANGUAGE = re.compile(rf"(?<![^._-])(?=({SPELLING})$)")
 FOLDER_WITH_LANGUAGE = re.compile(r"(values-)?(.+?)(\.lproj)?")
 
 
-def find_patterns(source_language: str) -> list[str]:
-    """Patterns for the locale files under the working folder that have a source in `source_language`."""
-    candidates = dict.fromkeys(pattern for path in _files() for pattern in _patterns_for(path))
+def find_patterns(source_language: str, root: Path = Path()) -> list[str]:
+    """Patterns for the locale files under `root` that have a source in `source_language`."""
+    candidates = dict.fromkeys(pattern for path in _files(root) for pattern in _patterns_for(path))
     sets = (files for pattern in candidates for files in find_sets(pattern))
     patterns = list(dict.fromkeys(each.pattern for each in sets if _has_source(each, source_language)))
     # A template that existing catalogs use needs no pattern of its own.
@@ -38,8 +38,8 @@ def find_patterns(source_language: str) -> list[str]:
     return sorted(set(widened))
 
 
-def _files() -> Iterator[Path]:
-    for folder, folders, names in os.walk("."):
+def _files(root: Path) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root):
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and name not in FOREIGN_FOLDERS
         )
@@ -50,7 +50,7 @@ def _files() -> Iterator[Path]:
 
 def _patterns_for(path: Path) -> Iterator[str]:
     """The patterns that would match the file, or have it as their template."""
-    *folders, _ = path.parts
+    *folders, _ = path.as_posix().split("/")
     if path.suffix == ".xcstrings":
         yield path.as_posix()
     elif path.suffix == ".pot":

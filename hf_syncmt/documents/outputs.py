@@ -17,6 +17,7 @@ from hf_syncmt.languages import distinct_languages, same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record, Stamp, Version, file_stamp
 
+EDITED_TOGETHER_NS = 60 * 10**9
 Outcomes = Mapping[str, Mapping[str, Version]]
 """What a file is to hold: for each language that may change, a version for each key."""
 
@@ -29,7 +30,7 @@ def tidy(output: Path, source: Path) -> None:
         remove_migrated(output)
 
 
-def check_unchanged(path: Path, stamp: Stamp) -> None:
+def check_unchanged(path: Path, stamp: Stamp | None) -> None:
     if file_stamp(path) != stamp:
         raise SyncMTError(f"{path} was edited during the run. Run again to take in the edits.")
 
@@ -88,12 +89,18 @@ class Output:
             units = units | {unit.key: unit for unit in target.units() if unit.key not in units}
         if not self.record.is_text:
             self.record.versions = migrated_versions(target, units)
+        # If a translation and its source have both changed, only this says whether they changed together.
+        predates = bool(
+            self.stamp and source.stamp and source.stamp.time - self.stamp.time > EDITED_TOGETHER_NS
+        )
         self.merges: dict[str, Merge] = {}
         for language in languages:
             history = History(self.record.history(language))
             found = align(target, language, units, history) if target.positional else target.found(language)
             supplied = {} if self.in_place else source.supplied(language)
-            self.merges[language] = Merge(target, language, units, found, history, supplied, approves)
+            self.merges[language] = Merge(
+                target, language, units, found, history, supplied, predates, approves
+            )
 
     def relative(self, path: Path) -> str:
         """How the record names another file."""

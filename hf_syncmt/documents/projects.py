@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from hf_syncmt.documents.config import ProjectConfig
+from hf_syncmt.documents.discovery import find_patterns
 from hf_syncmt.documents.outputs import Group, Output, SourceFile
 from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets
 from hf_syncmt.documents.spellings import spell
@@ -18,7 +19,7 @@ DEFAULT_SOURCE = "en"
 
 
 def is_named(unit: Unit, patterns: Sequence[str]) -> bool:
-    """Whether a pattern, in which `*` stands for any text, is the unit's source or its key as reports show it."""
+    """Whether a pattern matches the unit's source, or its key as reports show it. `*` is any text."""
     names = [unit.key.replace("\x04", "|"), unit.name, unit.source.partition(FORM_BREAK)[0]]
     return any(
         fnmatchcase(name, each.replace("[", "[[]").replace("?", "[?]")) for name in names for each in patterns
@@ -50,7 +51,7 @@ class Project:
             SyncMTError: A file cannot be read, or a pattern matches nothing that has a source.
         """
         seen: set[Path] = set()
-        for pattern in (Path(each).as_posix() for each in self.config.files):
+        for pattern in self._patterns():
             sets = [each for each in find_sets(pattern) if format_for(each.path("xx")) or "*" not in pattern]
             spellings = empty_language_folders(pattern)
             spellings |= {code: spelling for each in sets for code, spelling in each.spellings.items()}
@@ -69,6 +70,11 @@ class Project:
                     if sets
                     else f"No locale file matches {pattern}. An example is 'locales/{LANGUAGE}/*.json'."
                 )
+
+    def _patterns(self) -> Iterator[str]:
+        """Those of the configuration, where a folder stands for the ones that `init` would find in it."""
+        for path in map(Path, self.config.files):
+            yield from (path.is_dir() and find_patterns(self.source_language, path)) or [path.as_posix()]
 
     def _open(self, path: Path) -> SourceFile:
         document = open_document(path, None, self.config.encoding, self.config.source)

@@ -71,10 +71,8 @@ class Summary:
         """Warn of each human translation that `outcome` has no place for."""
         kept_in = (output.unplaced_path or output.record.path).name
         for version in merge.removed(outcome):
-            message = (
-                f"The human translation of {quoted(version.source)} is no longer in the file. "
-                f"It is kept in {kept_in}."
-            )
+            fate = "has been replaced" if merge.fits(version) else "no longer fits the source"
+            message = f"The human translation {quoted(version.text)} {fate}. It is kept in {kept_in}."
             self.warnings.append(Notice(str(output.path), merge.language, message))
 
 

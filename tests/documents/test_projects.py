@@ -1,6 +1,7 @@
 """`syncmt init`, `update` and `check`."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -129,7 +130,7 @@ def test_a_changed_source_is_reported_until_someone_reviews_it(tree, update, pro
     update()
     write({"locales/en/app.json": {"save": "Save all", "close": "Shut"}})
     assert problems("--to", "de") == [("stale", "save"), ("stale", "close")]
-    assert '"Save" is no longer in the file' in update().err
+    assert '"Sichern" no longer fits the source' in update().err
     assert read(GERMAN)["save"] == "de:SAVE ALL"
     for arguments in [[], ["--retranslate"]]:
         update(*arguments)
@@ -155,6 +156,18 @@ def test_editing_a_source_and_its_translation_together_keeps_the_edit(tree, upda
     write({"locales/en/mail.json": {"send": "Post"}, "locales/de/mail.json": {"send": "Abschicken"}})
     update()
     assert (read("locales/de/mail.json"), problems()) == ({"send": "Abschicken"}, [])
+
+
+def test_an_edit_made_well_before_its_source_changed_stays_but_needs_review(tree, update, problems):
+    update()
+    write({"locales/en/mail.json": {"send": "Discard"}, "locales/de/mail.json": {"send": "Abschicken"}})
+    os.utime("locales/de/mail.json", (0, 0))
+    assert "source changed" in update().err
+    assert (read("locales/de/mail.json"), problems()) == ({"send": "Abschicken"}, [("stale", "send")])
+
+
+def test_a_folder_stands_for_the_locale_files_in_it(tree, update):
+    assert update(Path("locales").resolve()).out.count("translated") == 4
 
 
 def test_a_key_that_leaves_the_source_takes_only_a_machine_translation_with_it(tree, update):
