@@ -118,7 +118,7 @@ class Attribution:
         return None
 
     def _new_text(self, human: Version, found: Translation, last: Version | None) -> Version:
-        if last and last.source != human.source and self._has_moved(last):
+        if last and last.source != human.source and self._has_shifted(last, human):
             return human._replace(source=last.source)
         if last and last.source != human.source and self.predates_source:
             return human._replace(stale=True)
@@ -129,11 +129,22 @@ class Attribution:
             return human._replace(stale=True)
         return human._replace(source=found.source or "")
 
+    def _has_shifted(self, last: Version, human: Version) -> bool:
+        """Whether items have moved out of or into this place in the source's list, but not in the file's."""
+        if went_to := self._keys.get(identity(last.key, last.source)):
+            return went_to not in self.found or self.found[went_to].value != last.text
+        return self._left_behind.get(identity(human.key, human.source)) in self.found
+
     @cached_property
     def _keys(self) -> dict[tuple[str, str], str]:
         return {identity(key, unit.source): key for key, unit in self.units.items()}
 
-    def _has_moved(self, version: Version) -> bool:
-        """Whether its source has a new place in the list, and the file has not been rearranged to match."""
-        key = self._keys.get(identity(version.key, version.source))
-        return key is not None and (key not in self.found or self.found[key].value != version.text)
+    @cached_property
+    def _left_behind(self) -> dict[tuple[str, str], str]:
+        """The keys that sources had before they moved."""
+        moved = (
+            each
+            for key, each in self.history.last.items()
+            if self._keys.get(identity(key, each.source)) != key
+        )
+        return {identity(each.key, each.source): each.key for each in moved}

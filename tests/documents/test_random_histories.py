@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import re
 import shutil
 import subprocess
 from contextlib import suppress
@@ -85,12 +86,16 @@ class Team:
         self.desk, self.kind, self.random = desk, kind, random.Random(seed)
         self.path = desk.out / kind.target
         self.strings = dict(zip("abc", self.random.sample(SOURCES, 3), strict=True))
-        self.made_for = {}  # The source of each human text.
+        self.made_for = {}  # The sources that each human text may have been written for.
+        self.unread = None  # An edit that no run has finished reading.
         self.seen, self.in_place, self.copies, self.log = set(), {}, [], []
         self.run()
 
     def unused_source(self):
-        return self.random.choice([each for each in SOURCES if each not in self.strings.values()])
+        source = self.random.choice([each for each in SOURCES if each not in self.strings.values()])
+        if self.unread:  # It may count as edited together with this source.
+            self.made_for[self.unread].add(source)
+        return source
 
     def add(self):
         if len(self.strings) < 6:
@@ -116,7 +121,7 @@ class Team:
         old = self.kind.read(self.path, self.strings)[key]
         if self.path.read_text().count(old) == 1:
             self.kind.edit(self.path, old, text)
-            self.made_for[text], self.in_place[key] = self.strings[key], text
+            self.made_for[text], self.in_place[key], self.unread = {self.strings[key]}, text, text
 
     def msgmerge(self):
         if isinstance(self.kind, Gettext) and shutil.which("msgmerge"):
@@ -153,7 +158,8 @@ class Team:
 
     def run(self):
         before = self.files() if self.path.exists() else {}
-        self.seen |= {text for text in self.made_for if text in before.get(self.kind.target, "")}
+        in_use = re.sub("#~.*", "", before.get(self.kind.target, ""))
+        self.seen |= {text for text in self.made_for if text in in_use}
         try:
             self.desk.run(self.kind.source, self.kind.text(self.strings))
         except SyncMTError:
@@ -170,11 +176,9 @@ class Team:
                 assert (found[key], recorded[found[key]].author) == (f"de:{source.upper()}", "machine"), (
                     self.log
                 )
-            elif self.made_for[found[key]] != source and found[key] in self.settled:
+            elif source not in self.made_for[found[key]]:
                 assert not recorded[found[key]].reviewed, self.log
-            else:
-                self.made_for[found[key]] = source  # It was edited together with its source.
-        self.settled = set(self.made_for)
+        self.unread = None
         self.copies.append(self.path.read_bytes())
         self.desk.run(self.kind.source)
         assert (self.files(), self.desk.pipeline.calls) == (files, []), self.log
