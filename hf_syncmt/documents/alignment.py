@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_intdigest
 
 from hf_syncmt.documents.authorship import History
 from hf_syncmt.formats.base import Document, Translation, Unit
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.record import STATUSES
 
 
 def keyed_by_source(units: Iterable[Unit]) -> dict[str, Unit]:
@@ -16,7 +17,7 @@ def keyed_by_source(units: Iterable[Unit]) -> dict[str, Unit]:
     keyed = {}
     for unit in units:
         seen[unit.source] += 1
-        keyed[f"{xxh3_64_hexdigest(unit.source.encode())}-{seen[unit.source]}"] = unit
+        keyed[f"{xxh3_64_intdigest(unit.source.encode())}-{seen[unit.source]}"] = unit
     return keyed
 
 
@@ -43,8 +44,10 @@ def align(
             return {key: line for key, line in zip(layout, lines, strict=True) if line}
     known = [history.with_text(line.value) for line in found.values()]
     if all(known) and any(all(each.status != "current" for each in versions) for versions in known):
-        # It is an older copy with nothing new in it, so the record can stand in for it.
-        return {key: Translation(each.text, reviewed=True) for key, each in history.last.items() if each.text}
+        # It is an older copy, or a killed run's. Nothing in it is new, so each line's text tells its source.
+        likeliest = (min(versions, key=lambda each: STATUSES.index(each.status)) for versions in known)
+        held = history.last | {each.key: each for each in likeliest if each.author == "human"}
+        return {key: Translation(each.text, reviewed=True) for key, each in held.items() if each.text}
     raise SyncMTError(
         f"{target.path} {fault}, so its edits cannot be placed. Nothing was changed. "
         f"Move the file away to have it translated afresh, or leave {language} out."

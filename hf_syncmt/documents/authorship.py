@@ -113,7 +113,10 @@ class Attribution:
             return Version(human.key, "", human.text, "machine", "pending")  # It is a guess by msgmerge.
         for other in others if known is None and not self.marks_review else ():
             was_renamed = is_new and other.status == "current" and other.key not in self.found
-            if was_renamed or (other.status == "unplaced" and other.key not in self.units):
+            is_near = other.key not in self.units or NUMBERS.sub("", other.key) == NUMBERS.sub("", human.key)
+            if was_renamed or (
+                is_near and other.author == "human" and other.status in ("unplaced", "earlier")
+            ):
                 return other
         return None
 
