@@ -104,12 +104,17 @@ class Merge:
             ):
                 source, _, key = match
                 keys.add(key)
-                was_edited_too = version.status == "pending" and not self.target.marks_review
-                if was_edited_too and key not in self.chosen:
+                if key not in self.chosen and self._was_edited_for(key, version):
                     self._moved.add(version)
                     is_doubtful = predates_source or self.target.bilingual
                     self.chosen[key] = version._replace(key=key, source=source, stale=is_doubtful)
         return keys
+
+    def _was_edited_for(self, key: str, version: Version) -> bool:
+        """Whether a translation under an old key is new, or a killed run was moving it to `key`."""
+        known = self.history.with_text(version.text)
+        is_moving = any(each.key == key and each.status == "pending" for each in known)
+        return not self.target.marks_review and (is_moving or not known)
 
     def _is_keyed_by_source(self, version: Version) -> bool:
         return self.target.positional or version.source.partition(FORM_BREAK)[0] in version.key
