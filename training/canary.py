@@ -20,11 +20,13 @@ SIZE: dict[str, Any] = {
     "decoder_layers": 2,
     "encoder_ffn_dim": 256,
     "decoder_ffn_dim": 256,
+    "tag_position": "decoder",
 }
 TRAINING: dict[str, Any] = {
     "batch_tokens": 1000,
     "learning_rate": 5e-3,
     "muon": True,
+    "synchronous_weight": 0.7,
     "given_rate": 0.5,
     "placeholder_rate": 0.0,
 }

@@ -1,5 +1,5 @@
-# All 52 languages of MASSIVE to and from English, in minutes on two cores. It shows the method at work;
-# it is far too short a run to give a useful model.
+# All 52 languages of MASSIVE to and from English, in minutes on two cores.
+# It shows the method at work, and is far too short a run to give a useful model.
 
 name: syncmt-massive
 

@@ -1,8 +1,8 @@
-# The small model of the LibreOffice studies in training/study.py. Each system changes only what it is named for.
+# The small model of the LibreOffice studies in training/study.py.
 
 data:
   source: en
-  targets: [es, fr, pt_BR, ro]  # Relatives, which have most to tell each other. Three rows in four lack Romanian.
+  targets: [es, fr, pt_BR, ro]  # Relatives. Romanian has a tenth as many words as each of the others.
 
 model:
   vocab_size: 2500

@@ -1,5 +1,5 @@
-# The model of the study `published` in training/study.py. It has the data and the layers of Transformer-Tiny
-# (Wu et al. 2021), in a far shorter run.
+# The model of the study `published` in training/study.py.
+# It has the data and the layers of Transformer-Tiny (Wu et al. 2021), in a far shorter run.
 
 data:
   source: en

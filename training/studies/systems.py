@@ -31,6 +31,7 @@ def papers_method(fusion: str) -> list[str]:
     """As in the wang-*.yaml recipes."""
     return [
         f"model.fusion={fusion}",
+        "model.tag_position=decoder",
         "model.fusion_own_logit=0",
         "training.pretraining_share=0.5",
         "training.synchronous_weight=rising",
