@@ -26,7 +26,7 @@ def train(
         str | None, typer.Option("--model", "--base", help="A model to start from, ours or a pretrained one.")
     ] = None,
     lora: Annotated[
-        bool, typer.Option("--lora", help="Fine-tune with LoRA, which needs far less memory.")
+        bool, typer.Option("--lora", help="Train small LoRA adapters in place of the base's weights.")
     ] = False,
     source: Annotated[str | None, typer.Option("--from", help="The source language.")] = None,
     targets: Annotated[str | None, typer.Option("--to", help="The target languages: de,fr.")] = None,

@@ -67,11 +67,13 @@ def render_card(record: RunRecord) -> ModelCard:
 
 def _summary(record: RunRecord) -> Iterator[str]:
     size = f" of {record.parameters:,} parameters" if record.parameters else ""
-    reading = (
-        "Each language is written independently of the others."
-        if record.fusion == "none"
-        else f"The languages can read each other as they are written ({_text(record.fusion)} fusion)."
-    )
+    fusion = f"({_text(record.fusion)} fusion)"
+    if record.fusion == "none":
+        reading = "Each language is written independently of the others."
+    elif record.reads_partners:
+        reading = f"The languages can read each other as they are written {fusion}."
+    else:
+        reading = f"Each language is written independently, and can read translations that you give {fusion}."
     yield f"A translation model{size} that writes all its target languages in a single search. {reading}"
     terms = [("this model", record.license), *((origin.name, origin.license) for origin in record.origins())]
     if restricted := [f"{name} ({license})" for name, license in terms if is_non_commercial(license)]:

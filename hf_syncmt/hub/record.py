@@ -15,7 +15,7 @@ from hf_syncmt.atomic import atomic_path
 from hf_syncmt.model.errors import SyncMTError
 
 RECORD_NAME = "run_record.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 lacks reads_partners.
 
 # The folders of an absolute path that starts a word. A URL's slashes never start one.
 FOLDERS = re.compile(r"""(?<![^\s"'`(\[=,;])(?:file://|~|[A-Za-z]:|\\)?[\\/](?:[^\s\\/]+[\\/])+""")
@@ -70,6 +70,7 @@ class RunRecord:
     scores: list[ScoreRecord] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    reads_partners: bool = True  # If false, the fusion reads only given translations.
 
     @classmethod
     def for_model(cls, model: Any, name: str, **fields: Any) -> Self:
@@ -84,6 +85,7 @@ class RunRecord:
             "targets": list(config.languages),
             "directions": config.directions,
             "fusion": config.fusion,
+            "reads_partners": config.reads_partners,
             "max_sentence_length": config.max_sentence_length,
         }
         if base is not None:

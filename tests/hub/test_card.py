@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from hf_syncmt.hub.card import render_card, write_card
 from hf_syncmt.hub.record import RECORD_NAME, Origin, RunRecord, ScoreRecord, lineage, without_paths
 from hf_syncmt.model.errors import SyncMTError
+from tests.tiny import tiny_model
 
 BARE = RunRecord("menus", ["en"], ["de", "pt_BR", "zh_Hant", "no"])
 FULL = replace(
@@ -36,7 +37,7 @@ def test_a_record_comes_back_as_saved(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ('{"format_version": 2, "new": 1}', "upgrade hf-syncmt"),
+        ('{"format_version": 3, "new": 1}', "upgrade hf-syncmt"),
         ('{"format_version": 1}', "not a valid run record"),
         ("[", "not a valid run record"),
     ],
@@ -70,7 +71,7 @@ def test_neither_file_shows_the_users_folders(tmp_path):
         text = (tmp_path / name).read_text(encoding="utf-8")
         assert "menus.tsv" in text
         assert str(tmp_path) not in text
-    assert json.loads((tmp_path / RECORD_NAME).read_bytes())["format_version"] == 1
+    assert json.loads((tmp_path / RECORD_NAME).read_bytes())["format_version"] == 2
 
 
 def test_metadata_is_in_the_hubs_forms(tmp_path):
@@ -127,3 +128,12 @@ def test_usage_names_the_models_own_languages():
     examples = re.findall(r"translate\(.*", render_card(FULL).text)
     assert len(examples) == 2
     assert all('src_lang="en", tgt_lang=["de", "pt_BR", "zh_Hant"]' in example for example in examples)
+
+
+def test_the_summary_says_what_the_fusion_reads(tmp_path):
+    record = RunRecord.for_model(tiny_model(reads_partners=False), "menus")
+    assert "can read translations that you give" in str(render_card(record))
+    (tmp_path / RECORD_NAME).write_text(
+        '{"format_version": 1, "name": "menus", "sources": ["en"], "targets": ["de"], "fusion": "gated"}'
+    )
+    assert "read each other as they are written" in str(render_card(RunRecord.load(tmp_path)))
