@@ -18,6 +18,8 @@ from hf_syncmt.text.checks import broken_placeholders
 from hf_syncmt.text.syntax import Syntax
 
 FORM_BREAK = "\0"  # Between plural forms, as in a compiled catalog.
+# Whatever could be, or be a part of, a field or a tag.
+SIGNS = re.compile(r"\{[^{}]*\}|<[^<>]*>|\[[^\[\]]*\]|[%$@:#~^][!-~]*(?<![.,;!?])|[{}<>\[\]|]")
 NOTE = "syncmt: "  # Starts each comment that we write, so that we can take it out again.
 
 
@@ -279,6 +281,8 @@ class Document(ABC):
         texts = [self.plain(source), self.plain(translation)]
         if any(hint.endswith("-format") for hint in unit.syntax):  # `validate` knows what `%` means there.
             texts = [re.sub(r"%(\d+\$)?", "", text) for text in texts]
+        if SIGNS.findall(texts[0]) == SIGNS.findall(texts[1]):  # The full check costs fifty times as much.
+            return []
         return broken_placeholders(texts[0], texts[1], Syntax(unit.syntax))
 
     def plain(self, value: str) -> str:
