@@ -9,7 +9,7 @@ import torch
 from llvmlite import binding, ir
 from torch.nn import functional
 
-from hf_syncmt.inference.cpu import compiling, linear, simd, vocabulary
+from hf_syncmt.inference.cpu import compiling, simd, vocabulary
 from hf_syncmt.inference.cpu.attention import KeyLists, attend
 from hf_syncmt.inference.cpu.beams import advance_in_place
 from hf_syncmt.inference.cpu.linear import KernelLinear
@@ -44,8 +44,9 @@ def test_a_product_is_close_and_depends_on_neither_the_other_rows_nor_the_thread
     total = np.ones_like(product)
     layer.add_to(total, tokens.numpy())
     assert np.array_equal(total, product + 1)
-    compiling.thread_count(0)
-    monkeypatch.setattr(linear, "thread_count", lambda work: 6)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 6)
+    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
+    monkeypatch.setattr(compiling, "WORK_FOR_THREADS", 0)
     for rows in (slice(7, 8), slice(3, 8), slice(70), slice(None)):
         assert np.array_equal(layer(tokens[rows].numpy()), product[rows])
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import prange
 from numpy import ndarray
 
-from hf_syncmt.inference.cpu.compiling import kernel, thread_count
+from hf_syncmt.inference.cpu.compiling import kernel, share_out, thread_count
 from hf_syncmt.inference.cpu.simd import add_scaled, dot, exp, maximum
 
 NO_BIAS = np.zeros((0, 0), np.float32)
@@ -37,20 +37,19 @@ def attend(
     read = np.empty((len(queries), slots.shape[1] * width), np.float32)
     room = slots.shape[2] + 16  # So that no two threads write to one cache line.
     seen, weights = np.empty((threads, room), np.int64), np.empty((threads, heads, room), np.float32)
-    _attend(threads, queries, cache, slots, *lists[1:], scale, seen, weights, read)
+    share_out(
+        _attend_share, _attend_shares, threads, queries, cache, slots, *lists[1:], scale, seen, weights, read
+    )
     return read
 
 
 @kernel(parallel=True)
-def _attend(threads: int, *arguments: Any) -> None:
-    if threads == 1:
-        _attend_share(threads - 1, threads, *arguments)
-    else:
-        for thread in prange(threads):
-            _attend_share(np.int64(thread), threads, *arguments)
+def _attend_shares(threads: int, *arguments: Any) -> None:
+    for thread in prange(threads):
+        _attend_share(np.int64(thread), threads, *arguments)
 
 
-@kernel(inner=True)
+@kernel()
 def _attend_share(
     thread: int,
     threads: int,

@@ -39,8 +39,18 @@ def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..
 def thread_count(work: int) -> int:
     """How many threads to give this many multiplications. The kernels follow `torch.set_num_threads`."""
     count = torch.get_num_threads()
+    if count == 1 or work < WORK_FOR_THREADS:
+        return 1
     if count != getattr(_local, "count", None):
         numba.set_num_threads(min(count, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
         torch.set_num_threads(count)  # Starting Numba's threads resets a setting of OpenMP that they share.
         _local.count = count
-    return count if work >= WORK_FOR_THREADS else 1
+    return count
+
+
+def share_out(one_share: Any, all_shares: Any, threads: int, *arguments: object) -> None:
+    """Run a kernel on `threads`. One thread does without OpenMP, which a forked process cannot use."""
+    if threads == 1:
+        one_share(0, 1, *arguments)
+    else:
+        all_shares(threads, *arguments)

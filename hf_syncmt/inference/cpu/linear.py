@@ -14,7 +14,7 @@ from numpy import ndarray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hf_syncmt.inference.cpu.compiling import OPTIONS, kernel, thread_count
+from hf_syncmt.inference.cpu.compiling import OPTIONS, kernel, share_out, thread_count
 from hf_syncmt.inference.cpu.simd import HOST, WORDS_AT_ONCE, maximum, minimum, multiply_tile
 from hf_syncmt.model.configuration import SyncMTConfig
 
@@ -76,7 +76,19 @@ class KernelLinear:
         threads = thread_count(tokens.size * self.width)
         words = np.empty((threads, BLOCK_ROWS, self.panels.shape[1]), self.panels.dtype)
         ranges = np.empty((threads, BLOCK_ROWS, 2), np.float32)
-        _multiply(threads, tokens, self.panels, self.terms, floor, accumulates, words, ranges, outputs)
+        share_out(
+            _multiply_share,
+            _multiply_shares,
+            threads,
+            tokens,
+            self.panels,
+            self.terms,
+            floor,
+            accumulates,
+            words,
+            ranges,
+            outputs,
+        )
 
 
 class KernelNorm:
@@ -114,15 +126,12 @@ def _in_panels(rows: Tensor) -> Tensor:
 
 
 @kernel(parallel=True)
-def _multiply(threads: int, *arguments: Any) -> None:
-    if threads == 1:  # Without OpenMP, which a forked process cannot use.
-        _multiply_share(threads - 1, threads, *arguments)
-    else:
-        for thread in prange(threads):
-            _multiply_share(np.int64(thread), threads, *arguments)
+def _multiply_shares(threads: int, *arguments: Any) -> None:
+    for thread in prange(threads):
+        _multiply_share(np.int64(thread), threads, *arguments)
 
 
-@kernel(inner=True)
+@kernel()
 def _multiply_share(
     thread: int,
     threads: int,

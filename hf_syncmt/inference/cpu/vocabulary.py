@@ -12,7 +12,7 @@ from numpy import ndarray
 from torch import Tensor, nn
 
 from hf_syncmt.inference.cpu.beams import insert
-from hf_syncmt.inference.cpu.compiling import kernel, thread_count
+from hf_syncmt.inference.cpu.compiling import kernel, share_out, thread_count
 from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
 from hf_syncmt.inference.cpu.simd import CACHE_LINE, at_least, dot, exp, maximum, prefetch
 from hf_syncmt.model.candidates import Selection
@@ -109,7 +109,9 @@ class ScreenedOutput:
         for start in range(0, len(scaled), size):
             rows = slice(start, start + size)
             wanted = shortlist, proposed[rows], banned[rows], selection.renormalize
-            _choose(
+            share_out(
+                _choose_share,
+                _choose_shares,
                 threads,
                 rough.padded(reduced[rows]),
                 scaled[rows],
@@ -123,15 +125,12 @@ class ScreenedOutput:
 
 
 @kernel(parallel=True)
-def _choose(threads: int, *arguments: Any) -> None:
-    if threads == 1:
-        _choose_share(threads - 1, threads, *arguments)
-    else:
-        for thread in prange(threads):
-            _choose_share(np.int64(thread), threads, *arguments)
+def _choose_shares(threads: int, *arguments: Any) -> None:
+    for thread in prange(threads):
+        _choose_share(np.int64(thread), threads, *arguments)
 
 
-@kernel(inner=True)
+@kernel()
 def _choose_share(
     thread: int,
     threads: int,
