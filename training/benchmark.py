@@ -7,13 +7,14 @@ python training/benchmark.py text --data TEST_SET
 
 import argparse
 
-from benchmarks import corpus, decoding, memory, precision, server, streaming, text, updates
+from benchmarks import corpus, decoding, memory, precision, projects, server, streaming, text, updates
 
 PARTS = {
     "text": text,
     "decoding": decoding,
     "precision": precision,
     "memory": memory,
+    "projects": projects,
     "server": server,
     "streaming": streaming,
     "training": updates,

@@ -94,7 +94,9 @@ class SynchronousSearch:
         self.highest_minimum = int(task.min_length.max())
 
         device, (batch, languages) = task.tags.device, task.wanted.shape
-        self.suppressed = task.tags.new_tensor(settings.suppress_tokens or [])
+        self.suppressed = task.tags.new_tensor(
+            [id for id in settings.suppress_tokens or () if id < vocab_size]
+        )
         self.lengths = torch.arange(self.highest_limit + 1, device=device)[:, None]
         beam = torch.arange(settings.num_beams, device=device)[:, None]
         tokens = task.tags[0, :, None].expand(batch, settings.num_beams, languages, 1)

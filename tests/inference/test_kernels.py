@@ -9,7 +9,7 @@ import torch
 from llvmlite import binding, ir
 from torch.nn import functional
 
-from hf_syncmt.inference.cpu import compiling, simd, vocabulary
+from hf_syncmt.inference.cpu import compiling, simd, tiles, vocabulary
 from hf_syncmt.inference.cpu.attention import KeyLists, attend
 from hf_syncmt.inference.cpu.beams import advance_in_place
 from hf_syncmt.inference.cpu.linear import KernelLinear
@@ -23,6 +23,15 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture
+def with_threads(monkeypatch):
+    """Sets the threads for the rest of a test, however small its work."""
+    monkeypatch.setattr(compiling, "WORK_FOR_THREADS", 0)
+    before = torch.get_num_threads()
+    yield torch.set_num_threads
+    torch.set_num_threads(before)
+
+
 def close(found, expected, tolerance=1e-4):
     torch.testing.assert_close(torch.as_tensor(found), expected, atol=tolerance, rtol=1e-4)
 
@@ -30,7 +39,7 @@ def close(found, expected, tolerance=1e-4):
 @pytest.mark.parametrize("int8", [False, True])
 @pytest.mark.parametrize(("outputs", "inputs"), [(1, 1), (5, 70), (64, 64), (600, 33)])
 def test_a_product_is_close_and_depends_on_neither_the_other_rows_nor_the_threads(
-    outputs, inputs, int8, monkeypatch
+    outputs, inputs, int8, with_threads
 ):
     weight, bias = torch.randn(outputs, inputs), torch.randn(outputs)
     tokens = torch.randn(201, inputs) * torch.tensor([1.0, 1000.0, 0.0]).repeat(67)[:, None]
@@ -44,9 +53,7 @@ def test_a_product_is_close_and_depends_on_neither_the_other_rows_nor_the_thread
     total = np.ones_like(product)
     layer.add_to(total, tokens.numpy())
     assert np.array_equal(total, product + 1)
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 6)
-    monkeypatch.setattr(torch, "set_num_threads", lambda count: None)
-    monkeypatch.setattr(compiling, "WORK_FOR_THREADS", 0)
+    with_threads(6)
     for rows in (slice(7, 8), slice(3, 8), slice(70), slice(None)):
         assert np.array_equal(layer(tokens[rows].numpy()), product[rows])
 
@@ -64,10 +71,10 @@ def tile_module(chip, triple):
     kinds = [kind.as_pointer() for kind in (simd.INT, simd.FLOAT, simd.INT, simd.FLOAT, simd.FLOAT)]
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), kinds), "tile")
     builder = ir.IRBuilder(function.append_basic_block())
-    tile = simd.Tile(
+    tile = tiles.Tile(
         *function.args, index(chip.panel), index(4), simd.FLOAT(-math.inf), ir.IntType(1)(0), False
     )
-    simd.emit_tile(builder, chip, chip.rows, tile)
+    tiles.emit_tile(builder, chip, chip.rows, tile)
     builder.ret_void()
     parsed = binding.parse_assembly(str(module))
     parsed.verify()
@@ -78,7 +85,7 @@ def tile_module(chip, triple):
     ("chip", "triple", "instruction"),
     list(
         zip(
-            simd.INSTRUCTION_SETS,
+            tiles.INSTRUCTION_SETS,
             ["x86_64"] * 3 + ["aarch64"],
             ["vpdpbusd", "vpdpbusd", "vpmaddubsw", "sdot"],
             strict=True,
@@ -95,7 +102,7 @@ def test_each_instruction_set_compiles_to_its_instruction(chip, triple, instruct
     assert instruction in machine.emit_assembly(tile_module(chip, triple))
 
 
-@pytest.mark.parametrize("chip", [*simd.INSTRUCTION_SETS, simd.PORTABLE], ids=lambda chip: chip.feature)
+@pytest.mark.parametrize("chip", [*tiles.INSTRUCTION_SETS, tiles.PORTABLE], ids=lambda chip: chip.feature)
 def test_each_instruction_set_of_this_processor_multiplies_exactly(chip):
     features = binding.get_host_cpu_features()
     if chip.feature and not features.get(chip.feature):

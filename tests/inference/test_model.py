@@ -109,7 +109,9 @@ def test_the_approximations_keep_the_starters_translations_and_save_work(starter
     counts, outputs = [], []
     for each in (model, tuned):
         watcher = screening.Watcher()
-        outputs.append(each.generate(**batch, rules=watcher, return_dict_in_generate=True))
+        outputs.append(
+            each.generate(**batch, tgt_lang=["de", "ja", "ru"], rules=watcher, return_dict_in_generate=True)
+        )
         counts.append(sum(len(step.states) for step in watcher.seen))
     assert tuned.output.low_rank is not None
     assert counts[1] < 0.7 * counts[0]

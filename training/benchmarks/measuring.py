@@ -31,7 +31,7 @@ def measure(arguments: list[object], cache: Path) -> tuple[float, int]:
     """Seconds and peak private bytes, sampled twenty times a second."""
     command = [sys.executable, "-m", "hf_syncmt", *map(str, arguments)]
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=sys.stderr, env=os.environ | {"SYNCMT_CACHE": str(cache)})
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | {"SYNCMT_CACHE": str(cache)})
     while process.poll() is None:
         peak = max(peak, private_bytes(process))
         time.sleep(0.05)

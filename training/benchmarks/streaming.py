@@ -1,4 +1,4 @@
-"""Time and memory of `syncmt translate` on a text file, and on one ten times as long."""
+"""Time and memory of `syncmt translate` as it prints a text file, and one ten times as long."""
 
 import argparse
 import random
@@ -12,7 +12,7 @@ from hf_syncmt import STARTER, load_corpus
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", default=STARTER)
     parser.add_argument("--data", required=True, help="a corpus whose training sources are translated")
-    parser.add_argument("--lines", type=int, default=1000)
+    parser.add_argument("--lines", type=int, default=100)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -24,14 +24,6 @@ def run(options: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             text = Path(scratch, "input.txt")
             text.write_text("\n".join(sources[:lines]) + "\n", encoding="utf-8")
-            command = [
-                "translate",
-                "--model",
-                options.model,
-                "--input",
-                text,
-                "--output",
-                Path(scratch, "out"),
-            ]
+            command = ["translate", "--model", options.model, "--input", text]
             seconds, peak = measure(command, Path(scratch, "cache"))
         print(f"| {len(sources[:lines]):,} | {seconds:.1f} | {peak / 1e6:,.0f} MB |", flush=True)

@@ -72,7 +72,7 @@ def open_peer(work: Workload, setting: PeerSetting) -> Translate:
     return translate
 
 
-def measure(work: Workload, setting: PeerSetting | None) -> dict[int, Timing]:
+def time_system(work: Workload, setting: PeerSetting | None) -> dict[int, Timing]:
     """Our timings, or the peer's with a `setting`, for each number of beams."""
     translate = open_ours(work) if setting is None else open_peer(work, setting)
     timings = {}
@@ -94,7 +94,9 @@ def measure(work: Workload, setting: PeerSetting | None) -> dict[int, Timing]:
 def best_peer_settings(work: Workload) -> tuple[PeerSetting, PeerSetting]:
     """The fastest for one string and in bulk, tried on a quarter of the strings."""
     trial = replace(work, bulk=work.bulk[::4], singles=work.singles[::4], beams=work.beams[:1])
-    tried = {setting: apart(measure, trial, setting)[work.beams[0]] for setting in peer_settings(work.device)}
+    tried = {
+        setting: apart(time_system, trial, setting)[work.beams[0]] for setting in peer_settings(work.device)
+    }
     return min(tried, key=lambda s: tried[s].single), min(tried, key=lambda s: tried[s].bulk)
 
 
@@ -103,10 +105,10 @@ def compare(work: Workload, rounds: int) -> dict[str, dict[int, Timing]]:
     runs: dict[str, list[dict[int, Timing]]] = {OURS: []}
     settings = best_peer_settings(work) if peer_settings(work.device) else None
     for _ in range(rounds):
-        runs[OURS].append(apart(measure, work, None))
+        runs[OURS].append(apart(time_system, work, None))
         if settings:
-            single = apart(measure, replace(work, bulk=[]), settings[0])
-            bulk = apart(measure, replace(work, singles=[]), settings[1])
+            single = apart(time_system, replace(work, bulk=[]), settings[0])
+            bulk = apart(time_system, replace(work, singles=[]), settings[1])
             runs.setdefault(PEER, []).append(
                 {n: bulk[n]._replace(single=single[n].single) for n in work.beams}
             )

@@ -1,8 +1,10 @@
 """How kernels are compiled, and how many threads they run on."""
 
 import threading
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -17,6 +19,9 @@ OPTIONS = {
 }
 WORK_FOR_THREADS = 2**16  # Multiplications. Fewer are done before another thread has started.
 
+# Numba notices a change in a kernel's own file only, so the others' contents go into its name in the cache.
+SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
 _local = threading.local()
 
 
@@ -24,6 +29,7 @@ def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..
     """Compile on first use, and keep the result on disk. Only other kernels can call an `inner` one."""
 
     def compiled(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{SOURCES:x}"
         wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
         dispatcher = numba.njit(
             function, parallel=parallel, nogil=True, **wrappers, **OPTIONS | {"_nrt": parallel}

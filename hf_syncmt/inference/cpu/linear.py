@@ -15,7 +15,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hf_syncmt.inference.cpu.compiling import OPTIONS, kernel, share_out, thread_count
-from hf_syncmt.inference.cpu.simd import HOST, WORDS_AT_ONCE, maximum, minimum, multiply_tile
+from hf_syncmt.inference.cpu.simd import maximum, minimum
+from hf_syncmt.inference.cpu.tiles import HOST, WORDS_AT_ONCE, multiply_tile
 from hf_syncmt.model.configuration import SyncMTConfig
 
 PANEL, TILE_ROWS, LOWEST_INPUT = HOST.panel, HOST.rows, HOST.lowest_input
@@ -29,8 +30,8 @@ class KernelLinear:
 
     def __init__(self, weight: Any, bias: Tensor | None, int8: bool) -> None:
         """`weight` is [output, input]: a tensor, or anything with a `shape` whose slices are tensors."""
-        self.width, depth = weight.shape
-        per_word, panels = 4 if int8 else 1, -(-self.width // PANEL)
+        self.width, self.depth = width, depth = weight.shape
+        per_word, panels = 4 if int8 else 1, -(-width // PANEL)
         more = -depth % (WORDS_AT_ONCE * per_word)
         # From torch, whose memory starts at a cache line.
         words = torch.empty(
@@ -73,6 +74,8 @@ class KernelLinear:
             self._multiply(tokens, outputs, -math.inf, accumulates=True)
 
     def _multiply(self, tokens: ndarray, outputs: ndarray, floor: float, accumulates: bool) -> None:
+        if tokens.shape[1:] != (self.depth,):  # A kernel checks no bounds.
+            raise ValueError(f"Expected [token, {self.depth}], not {list(tokens.shape)}.")
         threads = thread_count(tokens.size * self.width)
         words = np.empty((threads, BLOCK_ROWS, self.panels.shape[1]), self.panels.dtype)
         ranges = np.empty((threads, BLOCK_ROWS, 2), np.float32)

@@ -30,8 +30,9 @@ class KernelModel(InferenceModel):
 
     def tune(self, margin: float) -> None:
         int8 = self.precision == "int8"
-        if not all(weight.sum().isfinite() for weight in self.parameters()):
-            raise SyncMTError("The model's weights hold NaN or infinity.")  # The kernels could hide them.
+        weights = (weight for weight in self.parameters() if weight is not self.logits_bias)
+        if not all(weight.sum().isfinite() for weight in weights):  # The kernels could hide them.
+            raise SyncMTError("The model's weights hold NaN or infinity.")
         table = ByteTable if int8 else FloatTable
         source, target, bias = self.embedding, self.target_embedding, self.logits_bias
         self.embedding = table(source.weight)

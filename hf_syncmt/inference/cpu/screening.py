@@ -14,49 +14,47 @@ from hf_syncmt.inference.cpu.vocabulary import ScreenedOutput
 from hf_syncmt.model.candidates import Selection
 from hf_syncmt.model.rules import Hypotheses
 
-SMALLEST_VOCABULARY = 4000  # Below this, a screen saves too little.
+SMALLEST_TABLE = 2**22  # Weights. Below this, a screen saves too little.
 SEQUENCES, LENGTH = 128, 10  # Of the sample.
 SAMPLED_TOKENS = 2**14
-RANK_SHARES = (1 / 4, 1 / 2)  # Of d_model. The first that is good enough is taken; else there is no screen.
-MOST_MISSED = 0.005  # The share of the best tokens' probability that a screen may miss on the sample.
+RANK_SHARES = (1 / 4, 1 / 3, 1 / 2)  # Of d_model. If none is good enough, there is no screen.
+MOST_MISSED = 0.002  # The share of the best tokens' probability that a screen may miss on the sample.
 
 
 def fit_screen(model: Any, output: ScreenedOutput) -> None:
     """Give `output`, which `model` decodes with, the lowest rank that finds its best tokens."""
     vocab_size, width = output.table.shape
-    if vocab_size < SMALLEST_VOCABULARY:
+    if vocab_size * width < SMALLEST_TABLE:
         return
     states = _sample_states(model)
-    held_out, scaled = (
-        states[: len(states) // 5],
-        states[len(states) // 5 :] * torch.from_numpy(output.table.spread),
-    )
-    nothing = torch.zeros(len(held_out), 0, dtype=torch.long)
-    selection = Selection(4, nothing, nothing, renormalize=False)
-    tokens, log_probs = output.best_tokens(held_out, selection)
-
-    mean, (down, up) = (
-        scaled.mean(dim=0),
-        _directions(scaled, output.table[:: -(-vocab_size // SAMPLED_TOKENS)]),
-    )
+    held_out, fitted = states.tensor_split([len(states) // 5])
+    fitted = fitted * torch.from_numpy(output.table.spread)
+    down, up = _directions(fitted, output.table[:: -(-vocab_size // SAMPLED_TOKENS)])
+    tokens, log_probs = _likeliest(output, held_out, 4)
     for share in RANK_SHARES:
         rank = int(width * share)
-        # The mean state's logits are exact, and become the bias.
-        matrix = torch.cat([up[:, :rank], mean[:, None]], dim=1)
-        starts = range(0, vocab_size, PACKED_AT_ONCE)
-        reduced = torch.cat([output.table[start : start + PACKED_AT_ONCE] @ matrix for start in starts])
-        output.low_rank = (
-            KernelLinear(down[:, :rank].T, -mean @ down[:, :rank], int8=True),
-            KernelLinear(reduced[:, :-1], reduced[:, -1] + torch.from_numpy(output.bias), int8=True),
-        )
-        missed = (
-            tokens[:, :, None] != output.best_tokens(held_out, selection._replace(best=8))[0][:, None]
-        ).all(dim=2)
-        output.missed = float((log_probs.exp() * missed).sum() / log_probs.exp().sum())
-        if output.missed <= MOST_MISSED:
-            del output.whole
+        output.low_rank = _project(output, fitted.mean(dim=0), down[:, :rank], up[:, :rank])
+        missed = (tokens[:, :, None] != _likeliest(output, held_out, 8)[0][:, None]).all(dim=2)
+        if log_probs[missed].exp().sum() <= MOST_MISSED * log_probs.exp().sum():
+            del output.whole  # Only a caller that wants every logit packs it again.
             return
     output.low_rank = None
+
+
+def _likeliest(output: ScreenedOutput, states: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    nothing = torch.zeros(len(states), 0, dtype=torch.long)
+    return output.best_tokens(states, Selection(count, nothing, nothing, renormalize=False))
+
+
+def _project(
+    output: ScreenedOutput, mean: Tensor, down: Tensor, up: Tensor
+) -> tuple[KernelLinear, KernelLinear]:
+    """The two layers of a screen. The `mean` state's logits are exact, and become the bias."""
+    matrix = torch.cat([up, mean[:, None]], dim=1)
+    starts = range(0, output.table.shape[0], PACKED_AT_ONCE)
+    reduced = torch.cat([output.table[start : start + PACKED_AT_ONCE] @ matrix for start in starts])
+    bias = reduced[:, -1] + torch.from_numpy(output.bias)
+    return KernelLinear(down.T, -mean @ down, int8=True), KernelLinear(reduced[:, :-1], bias, int8=True)
 
 
 class Watcher:
@@ -76,27 +74,15 @@ class Watcher:
 def _sample_states(model: Any) -> Tensor:
     """[token, d_model], sentence by sentence."""
     config, random = model.config, torch.Generator().manual_seed(0)
-    codes = config.codes
     # Vocabularies list frequent tokens first, so these are drawn more often.
     sources = (torch.rand(SEQUENCES, LENGTH, generator=random) ** 2 * config.vocab_size).long()
     sources[:, -1] = config.eos_token_id
-    languages = (
-        torch.arange(SEQUENCES) % len(codes)
-        if len(codes) < SEQUENCES
-        else torch.arange(SEQUENCES) * len(codes) // SEQUENCES
-    )
+    wanted = torch.eye(len(config.codes))[torch.arange(SEQUENCES) % len(config.codes)]  # One language each.
     watcher = Watcher()
-    wanted = torch.nn.functional.one_hot(languages, len(codes))
     search = {"num_beams": 1, "num_return_sequences": 1, "do_sample": False, "no_repeat_ngram_size": 1}
+    search |= {"min_new_tokens": LENGTH - 1, "max_new_tokens": LENGTH + 1}
     model.generate(
-        sources,
-        torch.ones_like(sources),
-        tgt_lang=codes,
-        wanted=wanted,
-        rules=watcher,
-        min_new_tokens=LENGTH - 1,
-        max_new_tokens=LENGTH + 1,
-        **search,
+        sources, torch.ones_like(sources), tgt_lang=config.codes, wanted=wanted, rules=watcher, **search
     )
     order = torch.cat([step.sentence for step in watcher.seen]).argsort(stable=True)
     return torch.cat([step.states for step in watcher.seen])[order]

@@ -78,6 +78,7 @@ class ScreenedOutput:
     def __init__(self, table: ByteTable, bias: Tensor | None) -> None:
         self.table = table
         self.bias = np.zeros(table.shape[0], np.float32) if bias is None else bias.float().numpy().copy()
+        # From the states to few features, and from those to rough logits. See `screening.py`.
         self.low_rank: tuple[KernelLinear, KernelLinear] | None = None
 
     @cached_property
@@ -93,15 +94,17 @@ class ScreenedOutput:
     def best_tokens(self, states: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
         """See `candidates.BestTokens`."""
         scaled = states.numpy() * self.table.spread
-        proposed, banned = (
-            np.array(ids.numpy(), order="C") for ids in (selection.proposed, selection.banned)
-        )
+        proposed, banned = selection.proposed.numpy().copy(), selection.banned.numpy().copy()
         tokens = np.empty((len(scaled), selection.best + proposed.shape[1]), np.int64)
         log_probs = np.empty(tokens.shape, np.float32)
-        reduced, rough = (
-            (scaled, self.whole) if self.low_rank is None else (self.low_rank[0](scaled), self.low_rank[1])
-        )
-        shortlist = 2 * selection.best + (0 if self.low_rank is None else SHORTLIST)
+        if self.low_rank is None:
+            reduced, rough, shortlist = scaled, self.whole, 2 * selection.best
+        else:
+            reduced, rough, shortlist = (
+                self.low_rank[0](scaled),
+                self.low_rank[1],
+                2 * selection.best + SHORTLIST,
+            )
         size = max(32, SCREENED_BYTES // (4 * rough.width))
         threads = thread_count(16 * len(scaled) * rough.width)
         scratch = np.empty((threads, rough.width + 1), np.int64), np.empty((threads, GROUPS), np.float32)
@@ -109,17 +112,9 @@ class ScreenedOutput:
         for start in range(0, len(scaled), size):
             rows = slice(start, start + size)
             wanted = shortlist, proposed[rows], banned[rows], selection.renormalize
+            inputs = rough.padded(reduced[rows]), scaled[rows], *exact, *wanted
             share_out(
-                _choose_share,
-                _choose_shares,
-                threads,
-                rough.padded(reduced[rows]),
-                scaled[rows],
-                *exact,
-                *wanted,
-                *scratch,
-                tokens[rows],
-                log_probs[rows],
+                _choose_share, _choose_shares, threads, *inputs, *scratch, tokens[rows], log_probs[rows]
             )
         return torch.from_numpy(tokens), torch.from_numpy(log_probs)
 
@@ -153,7 +148,7 @@ def _choose_share(
     for row in range(len(states) * thread // threads, len(states) * (thread + 1) // threads):
         logits, lost = rough[row, : len(table)], np.float32(-np.inf)
         for token in banned[row]:
-            if token >= 0 and logits[token] > -np.inf:
+            if 0 <= token < len(logits) and logits[token] > -np.inf:
                 if not renormalize:
                     lost = np.logaddexp(lost, _logit(states, row, table, scales, bias, token))
                 logits[token] = -np.inf
@@ -174,7 +169,7 @@ def _choose_share(
                 logits[tokens[row, n]] = -np.inf
         for n in range(proposed.shape[1]):
             token = proposed[row, n]
-            if token >= 0 and logits[token] > -np.inf:
+            if 0 <= token < len(logits) and logits[token] > -np.inf:
                 tokens[row, best + n], logits[token] = token, -np.inf
                 log_probs[row, best + n] = _logit(states, row, table, scales, bias, token)
         for n in range(tokens.shape[1]):
