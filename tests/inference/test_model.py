@@ -115,7 +115,7 @@ def test_the_approximations_keep_the_starters_translations_and_save_work(starter
         counts.append(sum(len(step.states) for step in watcher.seen))
     assert tuned.output.low_rank is not None
     assert counts[1] < 0.7 * counts[0]
-    assert (outputs[1].log_probs - outputs[0].log_probs).abs().mean() < 0.1
+    assert (outputs[1].log_probs - outputs[0].log_probs).abs().median() < 0.02
 
 
 def test_a_translation_does_not_depend_on_its_batch_by_one_bit(starter):

@@ -67,6 +67,10 @@ class KernelLinear:
         self._multiply(tokens, outputs, floor, accumulates=False)
         return outputs
 
+    def shift(self, amount: float) -> None:
+        """Add to every bias."""
+        self.terms[:, 2] += amount
+
     def add_to(self, outputs: ndarray, tokens: ndarray) -> None:
         if self.width % PANEL:
             outputs += self(tokens)

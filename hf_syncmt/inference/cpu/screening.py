@@ -4,6 +4,7 @@ The decoder's states vary in few directions, and the tokens differ in few of tho
 directions in which the logits vary most. The states are those of translating random tokens.
 """
 
+import math
 from typing import Any
 
 import torch
@@ -36,9 +37,26 @@ def fit_screen(model: Any, output: ScreenedOutput) -> None:
         output.low_rank = _project(output, fitted.mean(dim=0), down[:, :rank], up[:, :rank])
         missed = (tokens[:, :, None] != _likeliest(output, held_out, 8)[0][:, None]).all(dim=2)
         if log_probs[missed].exp().sum() <= MOST_MISSED * log_probs.exp().sum():
+            _lift_tail(output, output.low_rank[1], held_out, log_probs[:, 0])
             del output.whole  # Only a caller that wants every logit packs it again.
             return
     output.low_rank = None
+
+
+def _lift_tail(output: ScreenedOutput, rough: KernelLinear, states: Tensor, exact: Tensor) -> None:
+    """Raise the rough logits until the best tokens of `states` have their `exact` log-probabilities on average.
+
+    Rough logits vary less than exact ones, so the tokens off the shortlist get too little probability.
+    """
+
+    def total() -> float:
+        """The mean normaliser, as a share of the exact one."""
+        return float((exact - _likeliest(output, states, 8)[1][:, 0]).exp().mean())
+
+    before = total()
+    rough.shift(math.log(2))
+    tail = max(total() - before, 1e-6)
+    rough.shift(math.log(min(max(1 + (1 - before) / tail, 1), 8) / 2))
 
 
 def _likeliest(output: ScreenedOutput, states: Tensor, count: int) -> tuple[Tensor, Tensor]:
