@@ -39,7 +39,7 @@ def lower_capitals(text: str, language: str, count_tokens: Callable[[str], int])
 
 
 def restore_capitals(translation: str, source: str, language: str) -> str:
-    """Put in capitals what is in capitals in `source`: all of it, the label at its start, or its first letter."""
+    """Give a translation the capitals of `source`: all of it, the label at its start, or its first letter."""
     end = _end_of_capitals(source)
     if not end:
         first = _WORD.match(translation)

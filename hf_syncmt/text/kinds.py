@@ -120,7 +120,8 @@ SYNTAX = (
          (r"Copy to ⟦C:\Program Files (x86)\Editor\templates⟧ first", r"%APPDATA%\Editor\temp",
           r"\\server\new\a.txt", r"⟦C:\a⟧ or ⟦D:\My Documents⟧.")),
     Kind("entity", r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});", ("&amp;", "&#xA0;")),
-    Kind("colour code", rf"(?:§{_COLOUR})++(?=[^\W\d]|[%{{<\[])|§[a-fk-or]", ("⟦§a§l⟧Saved",), Role.OPEN),
+    Kind("colour code", rf"(?:§{_COLOUR}){{1,8}}+(?=[^\W\d]|[%{{<\[])|§[a-fk-or]",
+         ("⟦§a§l⟧Saved",), Role.OPEN),
     # One that no accelerator could be shows that the others are colour codes too.
     Kind("colour code with &", rf"(?:&{_COLOUR})++", ("⟦&c⟧You lost", "⟦&7⟧Page ⟦&e⟧⟦%d⟧"), Role.OPEN,
          rf"(?<!\w)&{_COLOUR}(?:\p{{Lu}}\p{{Ll}}|[%{{&\[]|(?<=\d)\p{{L}}{{3}})", "accelerator:&"),
