@@ -44,12 +44,12 @@ class Speech:
         *self.line_ends, self.end = parts[1::2]
         text = " ".join(line.strip() for line in parts[::2])
         self.space = "\\h" if "\\h" in text else "\xa0"
-        self.lead = LEAD.match(text)[0]  # type: ignore[index]
+        self.lead = LEAD.match(text)[0]
         text, self.tail = text[len(self.lead) :], ""
         if sound := WHOLE_SOUND.fullmatch(text):
             self.lead, text, self.tail = self.lead + sound[1], sound[2], sound[3]
         elif not re.search(r"<\w", text):  # Any closing tag belongs to one in the lead.
-            self.tail = TAIL.search(text)[0]  # type: ignore[index]
+            self.tail = TAIL.search(text)[0]
             text = text.removesuffix(self.tail)
         pieces = re.split(f"({TAG})", text.replace("\\h", "\xa0"))
         self.inline = Inline([tag_code(part) if index % 2 else part for index, part in enumerate(pieces)])
@@ -88,7 +88,7 @@ def _lines(text: str) -> Iterator[tuple[str, str, bool]]:
     """Each line, what ends it and whether it is a sound. A sound that starts a line counts as one."""
     parts = [*LINE_END.split(text), ""]
     for line, end in zip(parts[::2], parts[1::2], strict=True):
-        sound = LEADING_SOUND.match(line, LEAD.match(line).end())  # type: ignore[union-attr]
+        sound = LEADING_SOUND.match(line, LEAD.match(line).end())
         if sound and line[sound.end() :].strip():
             yield line[: sound.end()], " ", True
             line, sound = line[sound.end() :], None

@@ -70,11 +70,11 @@ def _prose(text: str, syntax: Syntax) -> str:
 def put_accelerator(translation: str, accelerator: Accelerator, language: str, syntax: Syntax) -> str:
     """Put the mark on the same letter if the translation has it, and else on the first that can be typed."""
     mark, key = accelerator
-    line = regex.match(r"\s*+[^\t\n]*+", translation).end()  # type: ignore[union-attr]
+    line = regex.match(r"\s*+[^\t\n]*+", translation).end()
     prose = Passage(translation, find_placeholders(translation, syntax)).prose
     places = [found.start() for found in _LETTER.finditer(prose, 0, line)]
     if not places or script_of(language) in _BRACKETED_SCRIPTS:
-        end = _LABEL_END.search(translation, 0, line).start()  # type: ignore[union-attr]
+        end = _LABEL_END.search(translation, 0, line).start()
         return f"{translation[:end]}({mark}{key.upper()}){translation[end:]}"
 
     def rank(place: int) -> tuple[bool, ...]:

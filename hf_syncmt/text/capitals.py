@@ -33,7 +33,7 @@ def lower_capitals(text: str, language: str, count_tokens: Callable[[str], int])
             return word[0] if saved < 0 else ordinary
         # Alone, it is more likely an acronym, unless the vocabulary knows it as a word.
         is_word = min(count_tokens(small), count_tokens(ordinary)) <= (len(small) + 1) // 3
-        return ordinary if is_word and saved > 0 else word[0]
+        return ordinary if is_word and saved > 0 and len(small) > 2 else word[0]
 
     return _WORD.sub(lower, text[:end]) + text[end:]
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from hf_syncmt.text.kinds import Role
+from hf_syncmt.text.kinds import PRINTF_FORMATS, Role
 from hf_syncmt.text.masking import pair_tags
 from hf_syncmt.text.placeholders import Placeholder, find_placeholders
 from hf_syncmt.text.reading import Reading
@@ -12,6 +12,8 @@ from hf_syncmt.text.syntax import NO_SYNTAX, Syntax
 _UNNUMBERED = re.compile(r"%[-+#'\d.*]*+[hlqjzt]{0,2}[a-zA-Z@]")
 # Translators rightly change addresses, code samples, entities, line breaks and the keys of references.
 _FREE_TO_CHANGE = re.compile(r"[A-Za-z\\&`]|\$t\(|<(?:br|code|kbd|samp|tt)\b|[\w.+-]+@")
+# A pair of these may be added or dropped.
+_TYPOGRAPHY = {"b", "i", "u", "em", "strong", "q", "sub", "sup", "small", "abbr", "bdi"}
 
 
 def broken_placeholders(source: str, translation: str, syntax: Syntax = NO_SYNTAX) -> list[str]:
@@ -39,16 +41,21 @@ def _fields(text: str, syntax: Syntax) -> tuple[list[str], Counter[str]]:
     text = Reading(text, syntax).passage.text
     found = find_placeholders(text, syntax._replace(keep=()), literals=False)
     closed = {each.name for each in found if each.role is Role.CLOSE}
+    pairs = pair_tags(found)
+    typography = {n for pair in pairs.items() for n in pair if found[n].name in _TYPOGRAPHY}
+    # Where a hint says that the fields are printf's, :name and $name are text.
+    others = tuple(":$@~^") if syntax.hints & {*PRINTF_FORMATS, "qt-format"} else ()
 
     def name(each: Placeholder) -> str:
         written = text[each.start : each.end]
         if written[0] == "<" and each.role is Role.OPEN:  # Its attributes may hold words.
-            return f"<{each.name}>" if each.name in closed else ""
+            return f"<{each.name}>" if each.name in closed | _TYPOGRAPHY else ""
         if each.role is Role.BREAK or (each.role in (Role.OPEN, Role.CLOSE) and not each.name):
             return ""
-        return "" if _FREE_TO_CHANGE.match(written) or written == "%%" else written
+        return "" if _FREE_TO_CHANGE.match(written) or written.startswith(("%%", *others)) else written
 
-    return list(filter(None, map(name, found))), Counter(found[index].name for index in pair_tags(found))
+    names = (name(each) for index, each in enumerate(found) if index not in typography)
+    return list(filter(None, names)), Counter(found[index].name for index in pairs.keys() - typography)
 
 
 def _unnumbered(fields: list[str]) -> list[str]:

@@ -56,7 +56,7 @@ _LINK_TARGET = r"""(?:\((?:[^\s()]|\([^\s()]*+\))++(?:\ "[^"\n]{0,200}+")?\)|\[[
 _ICU_HEAD = r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,\s*+(?:offset:\d++\s*+)?=?\w++\s*+\{"
 _INTERVAL = r"(?:[\[\]](?:\d++|\*|-Inf),\ ?(?:\d++|\*|Inf)[\[\]]|\{\d++(?:,\ ?\d++)*+\}(?=\ ?[\p{Lu}:]))"
 _COLOUR = r"(?:[0-9a-fk-orx]|\#[0-9A-Fa-f]{6})"
-_PRINTF = ("android", "strings", "xcstrings", "c-format", "objc-format", "php-format", "python-format")
+PRINTF_FORMATS = ("android", "strings", "xcstrings", "c-format", "objc-format", "php-format", "python-format")
 _KEY = r"[A-Za-z0-9_]++(?:[./-][A-Za-z0-9_]++)*+"
 
 _FOLDER = r"/\.?[A-Za-z0-9_-]++(?:\.[A-Za-z0-9_-]++)*+"
@@ -140,7 +140,8 @@ SYNTAX = (
          ("%%", "%(n)d", "%2$.1f", "%L1", "%num%", "%PRODUCTNAME")),
     # Without a hint, %name and %ds are each one field, as they are in many templates.
     Kind("Qt argument before letters", r"%\d{1,2}+", (), only=("qt-format", "kde-format")),
-    Kind("printf field before letters", rf"(?<!\d)%(?!arg){_CONVERSION}", (), Role.ORDERED, only=_PRINTF),
+    Kind("printf field before letters", rf"(?<!\d)%(?!arg){_CONVERSION}", (), Role.ORDERED,
+         only=PRINTF_FORMATS),
     Kind("printf field", rf"%{_CONVERSION}(?![a-z]) | (?<!\d)%[\d.]{{0,4}}[A-Za-z][a-z0-9_]*+",
          ("%s", "%5.2f", "%-10s", "%lld", "%,d", "%@", "%name"), Role.ORDERED),
     Kind("Lisp directive", r"(?<!~)~(?:[asdASD](?![A-Za-z])|%)",
@@ -156,7 +157,7 @@ SYNTAX = (
     Kind("vue-i18n link", rf"@(?:\.[a-z]++)?:(?:{_KEY}|\([^()\s]++\)|\{{[^{{}}\n]++\}})",
          ("@:menu.settings", "@.lower:name", "@:(item.folder)", "@:{'a.b'}")),
     Kind("shortcode", rf"{_EDGE}(?<!:):(?:[a-z][a-z0-9_-]*+|[+-]1|100):{_END}", (":tada:", ":+1:")),
-    Kind("Laravel field", rf"{_EDGE}(?<![:}})\]>*]):[A-Za-z_][A-Za-z0-9_]++", (":attribute", ":Name")),
+    Kind("Laravel field", rf"{_EDGE}(?<![:}})\[\]>*]):[A-Za-z_][A-Za-z0-9_]++", (":attribute", ":Name")),
     Kind("stray brace", r"\{\{? | \}\}? | `", ("{", "`"), Role.ORDERED),
 )  # fmt: skip
 

@@ -7,11 +7,13 @@ from hf_syncmt.languages import base_language
 
 _CONTRACTION = re.compile(r"\b([A-Za-z]+)n['’]t\b( (?:I|you|we|they|he|she|it|there)\b)?", re.IGNORECASE)
 _IRREGULAR = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+# Not the Unix account of that name.
+_NOBODY = re.compile(r"""(?<![\w"'“‘])(?<![Uu]ser )(?<![Gg]roup )(?<! as )([Nn])obody\b(?! user| group)""")
 _STRESSED = re.compile(r"\b(?:CANNOT|NEVER|(?<=[a-z] )NOT(?= [a-z]))\b")
 # People often translate the phrases that are left out here without a negation: "or not", "no thanks".
 _NEGATION = re.compile(
     r"\b(?:(?<!or )not(?! (?:only|just|now|before|after|enough|equal|more|less)\b)|cannot|never|\w+n['’]t"
-    r"|no(?= [a-z]{3})(?! (?:longer|more|less|thanks|matter)\b))\b",
+    r"|no(?:body|thing|where|[ -]one)|none(?= of)|neither|no(?= [a-z]{3})(?! (?:longer|more|less|thanks|matter)\b))\b",
     re.IGNORECASE,
 )
 
@@ -31,7 +33,7 @@ _WORDS = {
     ),
     "fr": (
         "ne n pas aucun aucune jamais non",
-        "sans rien ni nul- impossible in[acdefhtuv]- im[mp]- ill- dés[a]- échec échou- manqu- erreur "
+        "sans rien personne ni nul- impossible in[acdefhtuv]- im[mp]- ill- dés[a]- échec échou- manqu- erreur "
         "absen- hors évit- interdit- ignor- uniquement seul- mal mauvais- irré- refus- bloqu- masqu- "
         "différen- dépourvu- in[sé]- déconn- omettr-",
     ),
@@ -122,7 +124,10 @@ LANGUAGES = tuple(sorted(_WORDS))
 
 
 def spell_out_negations(text: str) -> str:
-    """English text with "isn't" as "is not", and a stressed NOT in small letters. Models lose fewer so."""
+    """English text with "isn't" as "is not", "nobody" as "no one", and a stressed NOT in small letters.
+
+    Models lose fewer negations in these forms.
+    """
 
     def spell_out(found: re.Match[str]) -> str:
         written, subject = found[1], found[2] or ""
@@ -133,7 +138,8 @@ def spell_out_negations(text: str) -> str:
         # In a question, the subject comes between the two.
         return verb + "not" if verb.lower() == "can" and not subject else f"{verb}{subject} not"
 
-    return _STRESSED.sub(lambda found: found[0].lower(), _CONTRACTION.sub(spell_out, text))
+    text = _NOBODY.sub(r"\1o one", _CONTRACTION.sub(spell_out, text))
+    return _STRESSED.sub(lambda found: found[0].lower(), text)
 
 
 def lacks_negation(source: str, translation: str, languages: tuple[str, str]) -> bool:
@@ -144,7 +150,7 @@ def lacks_negation(source: str, translation: str, languages: tuple[str, str]) ->
     target = base_language(languages[1])
     if target not in _WORDS or base_language(languages[0]) != "en" or not _NEGATION.search(source):
         return False
-    if re.search(r"\bNOT\b", source) and "NOT" in translation:  # The name of an operator.
+    if any(name in source and name in translation for name in ("NOT", "nobody")):  # An operator, an account.
         return False
     return not _pattern(" ".join(_WORDS[target])).search(translation)
 

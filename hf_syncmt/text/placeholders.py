@@ -107,7 +107,7 @@ def _search(text: str, syntax: Syntax, literals: bool) -> list[Placeholder]:
         or (kind.context and not _compile(kind.context).search(text))
     )
     found = [
-        Placeholder(*match.span(), _role(match), (match["tag"] or "").lower())
+        Placeholder(match.start(), match.end(), _role(match), (match["tag"] or "").lower())
         for match in _pattern(left_out, literals).finditer(text)
         if match[0] not in prices
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from hf_syncmt.languages import base_language
 from hf_syncmt.text.capitals import in_capitals, restore_capitals, upper
 from hf_syncmt.text.glossary import capitalise_term, insert_terms, missed_terms
 from hf_syncmt.text.kinds import Role
@@ -38,7 +39,8 @@ def restore(piece: Piece, output: Decoded, language: str) -> Result:
     warnings += [TranslationWarning(WarningCode.TAGS_MISPLACED, tag) for tag in empty]
     closing = "".join(mask for mask, slot in zip(MASKS, piece.slots, strict=False) if slot.role is Role.CLOSE)
     text = follow_punctuation(text, piece.masked, (piece.language, language), closing)
-    text = restore_capitals(text, piece.masked, language)
+    if not in_capitals(piece.source.text):  # If it still is, it is an acronym such as OK.
+        text = restore_capitals(text, piece.masked, language)
     return Result(unmask(restore_spaces(text, piece.masked), piece.text, piece.slots), tuple(warnings))
 
 
@@ -62,7 +64,7 @@ def revise(sentence: Sentence, target: str, first: Result) -> Revision | None:
     lost_numbers = WarningCode.NUMBER_CHANGED in dict(first.warnings)
     lost_negation = lacks_negation(passage.prose, first.text, languages)
     if not (lost_terms or lost_numbers or lost_negation):
-        return None
+        return None if terms else _as_heading(passage, target, first)
 
     def settle(second: Result) -> Result:
         negative = not lacks_negation(passage.prose, second.text, languages)
@@ -77,3 +79,19 @@ def revise(sentence: Sentence, target: str, first: Result) -> Revision | None:
     # There is no third search, so the second keeps all that can be forced.
     forced = mask_numbers(insert_terms(passage, terms), target)
     return Revision(Passage(forced.text, forced.placeholders, target if lost_negation else ""), settle)
+
+
+def _as_heading(passage: Passage, target: str, first: Result) -> Revision | None:
+    """A model trained on prose takes a lone "page" for a scrap of a sentence, and makes up the rest."""
+    is_word = passage.prose.isalpha() and passage.prose.islower()
+    if not is_word or (length := len(first.text.split())) < 3:
+        return None
+
+    def settle(second: Result) -> Result:
+        if len(second.text.split()) > length - 2:
+            return first
+        # German nouns keep their capital.
+        lower = second.text.istitle() and base_language(target) != "de"
+        return Result(second.text.lower() if lower else second.text, second.warnings)
+
+    return Revision(Passage(passage.text.capitalize(), ()), settle)

@@ -86,7 +86,9 @@ def test_a_label_has_one_mark_and_it_is_on_a_letter(mark, translation, language)
         ("Hello {name}", "Hallo {Name}", ["The translation lacks {name}.", "The source has no {Name}."]),
         ("%s of %d", "%d von %s", ["The fields must come as in the source: %s, %d."]),
         ("%s and %s", "%s", ["The fields must come as in the source: %s, %s."]),
-        ("<b>a</b> <i>b</i>", "<b>a<i></b>b</i>", ["The tags do not nest as in the source."]),
+        ("<i>1st</i> HH[:ss]", "1<sup>er</sup> HH[:mm]", []),
+        ("<b>a</b>", "<b>a", ["The source has no <b>."]),
+        ("<a>a</a> <x>b</x>", "<a>a<x></a>b</x>", ["The tags do not nest as in the source."]),
     ],
 )
 def test_broken_placeholders(source, translation, faults):

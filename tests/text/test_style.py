@@ -89,6 +89,7 @@ def test_restoring_spaces_changes_no_word_and_loses_no_mark(middle, translation)
 def test_contractions_are_spelt_out():
     text = "Can't open it, so it won’t run. Don't you know? Do NOT use NOT."
     assert spell_out_negations(text) == "Cannot open it, so it will not run. Do you not know? Do not use NOT."
+    assert spell_out_negations("Nobody runs as nobody.") == "No one runs as nobody."
 
 
 @pytest.mark.parametrize(
@@ -97,6 +98,7 @@ def test_contractions_are_spelt_out():
         ("It isn't empty.", "Er ist leer.", "de", True),
         ("It isn't empty.", "空です。", "ja", True),
         ("The file was not saved.", "Файл сохранён.", "ru", True),
+        ("Nobody can see it.", "Jeder kann es sehen.", "de", True),
         ("No files found", "Fichiers trouvés", "fr_CA", True),
         ("It is not empty.", "Er ist nicht leer.", "de", False),
         ("Could not save", "保存に失敗しました", "ja", False),

@@ -9,6 +9,10 @@ from hypothesis import strategies as st
 
 from hf_syncmt.text.checks import broken_placeholders
 from hf_syncmt.text.kinds import LITERALS, SYNTAX, Role
+from hf_syncmt.text.sentences import Passage
+from hf_syncmt.translation.checks import revise
+from hf_syncmt.translation.plan import Sentence
+from hf_syncmt.translation.request import Result
 from tests.translation.test_pipeline import converted, either, translate  # noqa: F401
 
 KEPT = [
@@ -66,3 +70,11 @@ def test_protect_and_keep(either):
 def test_a_negation_that_stays_lost_gets_a_warning(translate):
     [result] = translate("It isn't open", tgt_lang="ja", max_new_tokens=4)
     assert "negation missing: it may say the opposite" in result["warnings"]["ja"]
+
+
+def test_a_lone_word_that_grew_into_a_phrase_is_searched_again_as_a_heading():
+    sentence = Sentence(Passage("page"), "en", ("fr",), (), None, None)
+    revision = revise(sentence, "fr", Result("Voir l’annexe I"))
+    assert revision.passage.text == "Page"
+    assert revision.settle(Result("Page")).text == "page"
+    assert revision.settle(Result("Voir la page")).text == "Voir l’annexe I"
