@@ -9,6 +9,11 @@ from hf_syncmt.languages import base_language
 
 _WORD = regex.compile(r"[\p{L}\p{M}]++(?:['’]\p{L}++)?")
 _TWO_CAPITALS = regex.compile(r"\p{Lu}\p{M}*+\p{Lu}")
+# Too short for a small vocabulary to tell them from acronyms.
+_BUTTON_WORDS = frozenset(
+    "yes no on off go up add all buy cut end new pay run set top back done edit exit help home join menu "
+    "more next open play quit redo sale save send skip stop undo".split()
+)
 _DOTTED_I = ("tr", "az", "crh")
 
 
@@ -28,11 +33,13 @@ def lower_capitals(text: str, language: str, count_tokens: Callable[[str], int])
         small = small.lower()
         is_first = word.start() == words[0].start()
         ordinary = word[0][0] + small[1:] if is_first or small.partition("'")[0] == "i" else small
+        if small in _BUTTON_WORDS:
+            return ordinary
         saved = count_tokens(word[0]) - count_tokens(ordinary)
         if len(words) > 1:
             return word[0] if saved < 0 else ordinary
         # Alone, it is more likely an acronym, unless the vocabulary knows it as a word.
-        is_word = min(count_tokens(small), count_tokens(ordinary)) <= (len(small) + 1) // 3
+        is_word = len(small) > 5 or min(count_tokens(small), count_tokens(ordinary)) <= (len(small) + 1) // 3
         return ordinary if is_word and saved > 0 and len(small) > 2 else word[0]
 
     return _WORD.sub(lower, text[:end]) + text[end:]

@@ -115,7 +115,7 @@ SYNTAX = (
          ("john.doe+x@example.co.uk",)),
     Kind("Windows path",
          rf"""(?:{_EDGE}[A-Za-z]: | %\w{{2,40}}+% | (?<![\w\\])\\\\{_WINDOWS_NAME}
-               | (?<![\w.\\])\.\.? | \bHK[A-Z_]{{2,30}}+)
+               | (?<![\w.\\])\.\.?(?!\\[nrt](?![a-z])) | \bHK[A-Z_]{{2,30}}+)
              \\{{1,2}}+(?:{_WINDOWS_FOLDER})*+(?:{_WINDOWS_FILE})?""",
          (r"Copy to ⟦C:\Program Files (x86)\Editor\templates⟧ first", r"%APPDATA%\Editor\temp",
           r"\\server\new\a.txt", r"⟦C:\a⟧ or ⟦D:\My Documents⟧.")),
