@@ -11,8 +11,44 @@ _WORD = regex.compile(r"[\p{L}\p{M}]++(?:['’]\p{L}++)?")
 _TWO_CAPITALS = regex.compile(r"\p{Lu}\p{M}*+\p{Lu}")
 # Too short for a small vocabulary to tell them from acronyms.
 _BUTTON_WORDS = frozenset(
-    "yes no on off go up add all buy cut end new pay run set top back done edit exit help home join menu "
-    "more next open play quit redo sale save send skip stop undo".split()
+    [
+        "yes",
+        "no",
+        "on",
+        "off",
+        "go",
+        "up",
+        "add",
+        "all",
+        "buy",
+        "cut",
+        "end",
+        "new",
+        "pay",
+        "run",
+        "set",
+        "top",
+        "back",
+        "done",
+        "edit",
+        "exit",
+        "help",
+        "home",
+        "join",
+        "menu",
+        "more",
+        "next",
+        "open",
+        "play",
+        "quit",
+        "redo",
+        "sale",
+        "save",
+        "send",
+        "skip",
+        "stop",
+        "undo",
+    ]
 )
 _DOTTED_I = ("tr", "az", "crh")
 

@@ -108,6 +108,17 @@ def put_masks(text: str, spans: Iterable[Span | None], masks: str = MASKS) -> st
     return "".join(parts) + text[position:]
 
 
+def space_tags(masked: str, slots: Sequence[Slot]) -> str:
+    """Put a space after each opening tag. A model would else read the next word as the end of another."""
+    opening = "".join(mask for mask, slot in zip(MASKS, slots, strict=False) if _opens_word(slot))
+    return regex.sub(rf"(?<=[{opening}])(?={WORD_CHARACTER})", " ", masked) if opening else masked
+
+
+def _opens_word(slot: Slot) -> bool:
+    """Whether it is an opening tag, or a colour code such as &c."""
+    return slot.role is Role.OPEN or (slot.role is Role.ORDERED and slot.text[-2:-1] in ("&", "§"))
+
+
 def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
     """Put the slots of `source` into its masked translation, which holds each of their masks once."""
     result = ""
@@ -150,10 +161,11 @@ def _move_spaces_out_of_tags(translation: str, source: str, slots: Sequence[Slot
     """Move out the spaces that a model leaves inside tags which hug their words in the source."""
     opening = closing = ""
     for mask, slot in zip(MASKS, slots, strict=False):
-        is_colour = slot.text[-2:-1] in ("&", "§") and source[slot.end : slot.end + 1].isalpha()
-        opening += mask * (is_colour or (slot.role is Role.OPEN and not source[slot.end].isspace()))
+        opening += mask * (_opens_word(slot) and bool(source[slot.end : slot.end + 1].strip()))
         closing += mask * (slot.role is Role.CLOSE and not source[slot.start - 1].isspace())
     if opening:
+        if "-" not in source:  # The model took the tag for the first part of a compound.
+            translation = re.sub(rf"(?<=[{opening}]) ?-(?=\w)", " ", translation)
         run = f" ?[{opening}]+(?: +[{opening}]*)+"
         translation = re.sub(run, lambda found: " " + found[0].replace(" ", ""), translation)
     if closing:

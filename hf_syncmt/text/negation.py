@@ -13,7 +13,8 @@ _STRESSED = re.compile(r"\b(?:CANNOT|NEVER|(?<=[a-z] )NOT(?= [a-z]))\b")
 # People often translate the phrases that are left out here without a negation: "or not", "no thanks".
 _NEGATION = re.compile(
     r"\b(?:(?<!or )not(?! (?:only|just|now|before|after|enough|equal|more|less)\b)|cannot|never|\w+n['’]t"
-    r"|no(?:body|thing|where|[ -]one)|none(?= of)|neither|no(?= [a-z]{3})(?! (?:longer|more|less|thanks|matter)\b))\b",
+    r"|no(?:body|thing|where|[ -]one)|none(?= of)|neither"
+    r"|no(?= [a-z]{3})(?! (?:longer|more|less|thanks|matter)\b))\b",
     re.IGNORECASE,
 )
 
@@ -33,7 +34,8 @@ _WORDS = {
     ),
     "fr": (
         "ne n pas aucun aucune jamais non",
-        "sans rien personne ni nul- impossible in[acdefhtuv]- im[mp]- ill- dés[a]- échec échou- manqu- erreur "
+        "sans rien personne "
+        "ni nul- impossible in[acdefhtuv]- im[mp]- ill- dés[a]- échec échou- manqu- erreur "
         "absen- hors évit- interdit- ignor- uniquement seul- mal mauvais- irré- refus- bloqu- masqu- "
         "différen- dépourvu- in[sé]- déconn- omettr-",
     ),

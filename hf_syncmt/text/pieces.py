@@ -9,7 +9,7 @@ import regex
 from hf_syncmt.languages import base_language, script_of
 from hf_syncmt.text.capitals import lower_capitals
 from hf_syncmt.text.kinds import TOUCHING, WORD_CHARACTER, Role
-from hf_syncmt.text.masking import MASKS, Slot, Span, find_slots, locate_slots, put_masks
+from hf_syncmt.text.masking import MASKS, Slot, Span, find_slots, locate_slots, put_masks, space_tags
 from hf_syncmt.text.negation import spell_out_negations
 from hf_syncmt.text.placeholders import Placeholder
 from hf_syncmt.text.sentences import Passage, cut_to_fit
@@ -93,9 +93,11 @@ class PieceCutter:
         masked = put_masks(passage.text, [(slot.start, slot.end) for slot in slots])
         text = lower_capitals(_clean(masked), self.language, self._count_tokens)
         text = spell_out_negations(text) if self.is_english else text
+        if not passage.steering.tight_tags:
+            text = space_tags(text, slots)
         roles = tuple(slot.role for slot in slots)
         bans_digits = any(slot.digit for slot in slots) and not any(map(str.isdigit, text))
-        source = Source(self.table.readable(text, masks), masks, roles, bans_digits, passage.negate)
+        source = Source(self.table.readable(text, masks), masks, roles, bans_digits, passage.steering.negate)
         return Piece((0, len(passage.text)), passage.text, slots, source, masked, self.language)
 
     def _count_tokens(self, word: str) -> int:

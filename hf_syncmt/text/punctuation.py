@@ -38,6 +38,8 @@ def follow_punctuation(translation: str, source: str, languages: tuple[str, str]
         languages: The source's language and the translation's.
         tags: The characters that stand for closing tags, which may follow the final mark.
     """
+    if tags and base_language(languages[1]) != "fr":
+        translation = regex.sub(rf"(?<=[{regex.escape(tags)}]) (?=[:;!?](?: |$))", "", translation)
     source, body = source.rstrip(tags), translation.rstrip(tags + " ")
     wanted, found = _final(source), _final(body)
     stem, tail = body[: len(body) - len(found)], translation[len(body) :]

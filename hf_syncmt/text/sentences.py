@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from operator import attrgetter
+from typing import NamedTuple
 
 import regex
 import sentencex
@@ -38,20 +39,27 @@ _CUTS = [
 _SPACED_SENTENCES = {"Khmr", "Laoo", "Mymr", "Thai", "Tibt"}
 
 
-class Passage:
-    """A text with its placeholders, which are found once, before the text is split.
+class Steering(NamedTuple):
+    """How a second search differs from the first."""
 
-    `negate` is a language whose words of negation the search should favour.
-    """
+    negate: str = ""  # a language whose words of negation it favours
+    tight_tags: bool = False  # whether the model reads a word as touching the tag before it
+
+
+UNSTEERED = Steering()
+
+
+class Passage:
+    """A text with its placeholders, which are found once, before the text is split."""
 
     def __init__(
-        self, text: str, placeholders: Iterable[Placeholder] | None = None, negate: str = ""
+        self, text: str, placeholders: Iterable[Placeholder] | None = None, steering: Steering = UNSTEERED
     ) -> None:
-        self.text, self.negate = text, negate
+        self.text, self.steering = text, steering
         self.placeholders = tuple(find_placeholders(text) if placeholders is None else sorted(placeholders))
 
     def __eq__(self, other: object) -> bool:
-        fields = attrgetter("text", "placeholders", "negate")
+        fields = attrgetter("text", "placeholders", "steering")
         return isinstance(other, Passage) and fields(self) == fields(other)
 
     def __hash__(self) -> int:
@@ -84,11 +92,11 @@ class Passage:
     def part(self, start: int, end: int) -> "Passage":
         inside = (self.placeholders[index] for index in self.within(start, end))
         moved = (found._replace(start=found.start - start, end=found.end - start) for found in inside)
-        return Passage(self.text[start:end], moved, self.negate)
+        return Passage(self.text[start:end], moved, self.steering)
 
     def keeping(self, more: Iterable[Placeholder]) -> "Passage":
         """The same text with more placeholders, which lie in its prose."""
-        return Passage(self.text, [*self.placeholders, *more], self.negate)
+        return Passage(self.text, [*self.placeholders, *more], self.steering)
 
     def splits_placeholder(self, position: int) -> bool:
         before = self.within(0, position)

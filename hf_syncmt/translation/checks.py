@@ -13,7 +13,7 @@ from hf_syncmt.text.negation import lacks_negation
 from hf_syncmt.text.numbers import changed_numbers, mask_numbers
 from hf_syncmt.text.pieces import Piece
 from hf_syncmt.text.punctuation import follow_punctuation
-from hf_syncmt.text.sentences import Passage
+from hf_syncmt.text.sentences import Passage, Steering
 from hf_syncmt.text.spacing import restore_spaces
 from hf_syncmt.translation.plan import Sentence
 from hf_syncmt.translation.request import Result, TranslationWarning, WarningCode
@@ -52,7 +52,7 @@ class Revision(NamedTuple):
 
 
 def revise(sentence: Sentence, target: str, first: Result) -> Revision | None:
-    """How to search again, if the first translation lacks a term, a number or a negation.
+    """How to search again, if the first translation lacks a term, a number, a negation or a tag's words.
 
     What the model chooses itself fits its sentence best, so these are forced only the second time.
     """
@@ -63,27 +63,30 @@ def revise(sentence: Sentence, target: str, first: Result) -> Revision | None:
     lost_terms = missed_terms(terms, first.text)
     lost_numbers = WarningCode.NUMBER_CHANGED in dict(first.warnings)
     lost_negation = lacks_negation(passage.prose, first.text, languages)
-    if not (lost_terms or lost_numbers or lost_negation):
+    empty_tags = WarningCode.TAGS_MISPLACED in dict(first.warnings)
+    if not (lost_terms or lost_numbers or lost_negation or empty_tags):
         return None if terms else _as_heading(passage, target, first)
 
     def settle(second: Result) -> Result:
         negative = not lacks_negation(passage.prose, second.text, languages)
         text, warnings = second.text, list(second.warnings)
-        if not (lost_terms or lost_numbers or negative):
+        filled_tags = empty_tags and WarningCode.TAGS_MISPLACED not in dict(second.warnings)
+        if not (lost_terms or lost_numbers or (negative and (lost_negation or filled_tags))):
             text, warnings = first.text, list(first.warnings)
         warnings += [TranslationWarning(WarningCode.MISSED_TERM, term) for term in missed_terms(terms, text)]
-        if not negative:
+        if lacks_negation(passage.prose, text, languages):
             warnings.append(TranslationWarning(WarningCode.NEGATION_MISSING, "it may say the opposite"))
         return Result(capitalise_term(text, passage.text, terms), tuple(warnings))
 
     # There is no third search, so the second keeps all that can be forced.
     forced = mask_numbers(insert_terms(passage, terms), target)
-    return Revision(Passage(forced.text, forced.placeholders, target if lost_negation else ""), settle)
+    steering = Steering(target if lost_negation else "", empty_tags)
+    return Revision(Passage(forced.text, forced.placeholders, steering), settle)
 
 
 def _as_heading(passage: Passage, target: str, first: Result) -> Revision | None:
     """A model trained on prose takes a lone "page" for a scrap of a sentence, and makes up the rest."""
-    is_word = passage.prose.isalpha() and passage.prose.islower()
+    is_word = passage.prose.isalpha() and passage.prose.islower() and len(passage.prose) < 20
     if not is_word or (length := len(first.text.split())) < 3:
         return None
 

@@ -108,6 +108,8 @@ def test_slots(text, expected):
         ("Click <b>here</b>.", "Klicke Ⓐ hier Ⓑ .", "Klicke <b>hier</b>."),
         ("<b><i>Go</i> on</b> now", "Ⓐ Ⓑ Los Ⓒ Ⓓ jetzt", "<b><i>Los</i></b> jetzt"),
         ("see [this](a.md)", "siehe ⒶdasⒷ", "siehe [das](a.md)"),
+        ("the <b>user guide</b>", "den Ⓐ-FührerⒷ", "den <b>Führer</b>"),
+        ("&7Page &e%d &7of it", "ⒶSeite Ⓑ Ⓒ davon", "&7Seite &e%d &7davon"),
         ("Page %1", "Seite Ⓐ0", "Seite %1 0"),
         ("$a and $b", "ⒶⒷ", "$a $b"),
         ("%PRODUCTNAME Help", "Ⓐヘルプ", "%PRODUCTNAMEヘルプ"),

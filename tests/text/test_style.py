@@ -57,6 +57,7 @@ def test_capitals_follow_the_targets_rules(source, translation, language, expect
         ("Name:", "名称", "zh", "名称："),
         ("And so on", "Und Öl usw.", "de", "Und Öl usw."),
         ('Say "no."', "Sag „nein“.", "de", "Sag „nein“."),
+        ("[Note]: go", "[Hinweis] : los", "de", "[Hinweis]: los"),
         ("Click [here]", "Klicke [hier.]", "de", "Klicke [hier]"),
         ("Click [here].", "Klicke [hier]", "de", "Klicke [hier]."),
     ],
