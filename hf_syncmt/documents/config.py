@@ -53,8 +53,8 @@ def read_config(**overrides: Any) -> ProjectConfig:
         SyncMTError: The file is wrong, or no files are named.
     """
     candidates = (folder / CONFIG_NAME for folder in [Path.cwd(), *Path.cwd().parents])
-    path = next(filter(Path.is_file, candidates), None)
-    settings = _read_settings(Path(os.path.relpath(path))) if path else {}
+    path = next((Path(os.path.relpath(each)) for each in candidates if each.is_file()), None)
+    settings = _read_settings(path) if path else {}
     if overrides.get("memory"):
         settings.pop("no_memory", None)
     config = ProjectConfig(**settings | {name: value for name, value in overrides.items() if value})

@@ -6,13 +6,12 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from hf_syncmt.documents.guidance import given_translations, memory_entries
 from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.outputs import Group, Outcomes, Output, check_unchanged, tidy
 from hf_syncmt.documents.requests import (
-    Given,
     MissingTranslation,
     Setup,
-    given_pieces,
     is_variety,
     translate_missing,
     windows,
@@ -79,7 +78,7 @@ class Filling:
             for group, unsaved in self._unsaved:
                 guides = self._guides(group, unsaved) if unsaved or self.setup.uses_memory else []
                 entries += (
-                    entry for merge in guides if self.setup.uses_memory for entry in merge.memory_entries()
+                    entry for merge in guides if self.setup.uses_memory for entry in memory_entries(merge)
                 )
                 work += self._work(group, unsaved.values(), guides)
             self.setup.remember(entries)
@@ -119,7 +118,7 @@ class Filling:
                     lacking.setdefault((key, merge.units[key].source), []).append((output, merge))
         order = {key: at for at, key in enumerate(group.source.units)} if lacking else {}
         for key, source in sorted(lacking, key=lambda each: order.get(each[0], len(order))):
-            given = _given(lacking[key, source][0][0], key, source, guides)
+            given = given_translations(lacking[key, source][0][0], key, source, guides)
             gaps = [
                 (output, key, MissingTranslation(merge.target, merge.units[key], merge.language, given))
                 for output, merge in lacking[key, source]
@@ -154,16 +153,3 @@ class Filling:
                 self.summary.changed[output.path] = sum(map(len, made))
         for path, source in [*self._saved, *((output.path, output.source.path) for output in outputs)]:
             tidy(path, source)
-
-
-def _given(output: Output, key: str, source: str, guides: list[Merge]) -> Given:
-    """The reviewed translations of a string: those in the input, and those in all the files of its group."""
-    unit = output.source.units.get(key)
-    given = given_pieces(output.source.document, unit) if unit and not output.in_place else {}
-    for merge in guides:
-        version = merge.chosen.get(key)
-        if version and version.source == source:
-            for piece, text in merge.guidance(version).items():
-                others = given.get(piece, {})
-                given[piece] = others | {spelling_of(merge.language, others) or merge.language: text}
-    return given

@@ -6,13 +6,11 @@ from functools import cached_property
 
 from hf_syncmt.documents.authorship import Attribution, History, identity
 from hf_syncmt.formats.base import FORM_BREAK, Document, Translation, Unit
-from hf_syncmt.memory import MemoryEntry
 from hf_syncmt.record import Version
 
 STALE_WARNING = "source changed: a person translated an earlier source, so this needs review"
 LIST_ITEM = re.compile(r"\W\d+\W*$|^\d+$")
 MIN_SIMILARITY = 60  # Of a source to its earlier wording, in percent. msgmerge has the same threshold.
-EARLIER_VERSIONS = 10  # How many replaced machine translations of a string are still recognised.
 
 
 class Merge:
@@ -30,6 +28,7 @@ class Merge:
         held: What the file holds now.
         chosen: What it is to hold. Human translations are chosen at once, the rest by `plan` and `finish`.
         displaced: The human translations whose source has changed or gone.
+        moved: The human translations that have found their source under another key, or found it again.
     """
 
     def __init__(
@@ -55,7 +54,7 @@ class Merge:
             if version.author == "human" and not self.fits(version)
         }
         self.chosen: dict[str, Version] = {}
-        self._moved: set[Version] = set()
+        self.moved: set[Version] = set()
         for key, unit in units.items():
             if choice := self._human_choice(key, unit):
                 self.chosen[key] = choice
@@ -70,8 +69,8 @@ class Merge:
         held, last, supplied = self.held.get(key), self.history.last.get(key), self.supplied.get(key)
         own = held if held and held.author != "machine" and held.source == unit.source else None
         is_new = last is None or last.source != unit.source
-        if own is None and is_new and (home := self._homeless.get(identity(key, unit.source))):
-            self._moved.add(home)
+        if own is None and is_new and (home := self.unplaced.get(identity(key, unit.source))):
+            self.moved.add(home)
             own = home._replace(key=key, status="pending")
         if supplied is None:
             return own
@@ -83,7 +82,7 @@ class Merge:
         return copy if is_newer else own
 
     @cached_property
-    def _homeless(self) -> dict[tuple[str, str], Version]:
+    def unplaced(self) -> dict[tuple[str, str], Version]:
         """The human translations that go back into the file if their source turns up."""
         unplaced = [v for own in self.history.versions.values() for v in own if v.status == "unplaced"]
         return {identity(each.key, each.source): each for each in [*unplaced, *self.displaced.values()]}
@@ -91,7 +90,7 @@ class Merge:
     def _follow_changed_sources(self, predates_source: bool) -> set[str]:
         """The keys whose machine translation takes the place of a person's, for a source that has changed."""
         stale = {key: each for key, each in self.history.last.items() if each.stale}
-        former = [each for each in (stale | self.displaced).values() if each not in self._moved]
+        former = [each for each in (stale | self.displaced).values() if each not in self.moved]
         keys = {each.key for each in former}
         # Where the key is made of the source, as in gettext, only likeness says which string has changed.
         gone = [each for each in former if each.key not in self.units and self._is_keyed_by_source(each)]
@@ -105,7 +104,7 @@ class Merge:
                 source, _, key = match
                 keys.add(key)
                 if key not in self.chosen and self._was_edited_for(key, version):
-                    self._moved.add(version)
+                    self.moved.add(version)
                     is_doubtful = predates_source or self.target.bilingual
                     self.chosen[key] = version._replace(key=key, source=source, stale=is_doubtful)
         return keys
@@ -187,16 +186,7 @@ class Merge:
             return {self.units[key].key: Translation(each.text) for key, each in outcome.items()}
         changes: dict[str, Translation | None] = {key: None for key in self.held if key not in outcome}
         for key, version in outcome.items():
-            held = self.held.get(key)
-            is_marked = held and (
-                not self.target.marks_review or self.found[key].reviewed == version.reviewed
-            )
-            if (
-                held
-                and is_marked
-                and held.text == version.text
-                and (held.author == version.author != "machine" or warnings_of(held) == warnings_of(version))
-            ):
+            if self._is_written(version):
                 continue
             if version.author == "input":
                 changes[key] = self.supplied.get(key) or Translation(version.text, reviewed=version.reviewed)
@@ -207,9 +197,18 @@ class Merge:
                     by_machine=version.author == "machine",
                     warnings=warnings_of(version),
                 )
-            elif held:
+            elif key in self.held:
                 changes[key] = None
         return changes
+
+    def _is_written(self, version: Version) -> bool:
+        """Whether the file holds it already, with the right review mark and comments."""
+        held = self.held.get(version.key)
+        if held is None or held.text != version.text:
+            return False
+        if self.target.marks_review and self.found[version.key].reviewed != version.reviewed:
+            return False
+        return held.author == version.author != "machine" or warnings_of(held) == warnings_of(version)
 
     def removed(self, outcome: Mapping[str, Version]) -> list[Version]:
         """The human translations that `outcome` leaves out, or that an older copy of the file has undone."""
@@ -218,81 +217,14 @@ class Merge:
             for key, held in self.held.items()
             if held.author == "machine" and (last := self.history.last.get(key)) and last.author == "human"
         }
+        kept = {(key, each.source, each.text) for key, each in outcome.items()}
         return [
             version
             for key, version in (self.held | undone).items()
             if version.author == "human"
-            and version not in self._moved
-            and (
-                key not in outcome
-                or outcome[key].source != version.source
-                or outcome[key].text != version.text
-            )
+            and version not in self.moved
+            and (key, version.source, version.text) not in kept
         ]
-
-    def unrecorded(self, outcome: Mapping[str, Version]) -> Iterator[Version]:
-        """What the record must learn before the file is replaced, in case the run ends just after."""
-        for version in [*self.held.values(), *outcome.values()]:
-            if version == self.displaced.get(version.key):
-                yield version._replace(status="unplaced")
-            elif version not in self.history.versions.get(version.key, ()):
-                yield version._replace(status="pending")
-
-    def guidance(self, version: Version) -> dict[str, str]:
-        """A human translation as the translation of each of its unit's pieces, if it can be trusted."""
-        unit = self.units[version.key]
-        # A copy of the source is most often a string that no one has translated yet.
-        if (
-            not version.reviewed
-            or version.text == unit.source
-            or self.target.problems(unit, self.language, version.text)
-        ):
-            return {}
-        return self.target.guidance(unit, self.language, version.text)
-
-    def memory_entries(self) -> Iterator[MemoryEntry]:
-        """The reviewed translations, and those of earlier sources, which are near matches for new ones."""
-        if self.target.positional:  # A line has no context that would make an equal line mean the same.
-            return
-        for key, version in self.chosen.items():
-            unit = self.units[key]
-            for piece, text in self.guidance(version).items():
-                yield MemoryEntry(piece, self.language, text, unit.context, unit.name)
-        for version in self._homeless.values():
-            if version.reviewed and version not in self._moved:
-                source, text = (each.rpartition(FORM_BREAK)[2] for each in (version.source, version.text))
-                yield MemoryEntry(source, self.language, text, key=version.key)
-
-    def versions(self, outcome: Mapping[str, Version]) -> Iterator[Version]:
-        """The history once the file holds `outcome`. The order of a positional file's lines is kept."""
-        keys = sorted(outcome.keys() | self.history.versions.keys() | self.held.keys())
-        for key in dict.fromkeys([*outcome, *keys]) if self.target.positional else keys:
-            now, own = outcome.get(key), self.history.versions.get(key, [])
-            if own != [now] or self.held.get(key) is not now or key in self.supplied:
-                yield from self._retired(key, own, now)
-            if now:
-                yield now if now.status == "current" else now._replace(status="current")
-
-    def _retired(self, key: str, own: list[Version], now: Version | None) -> list[Version]:
-        versions = [*own, *filter(None, [self.held.get(key)])]
-        if supplied := self.supplied.get(key):  # So that the next run can tell whether the input has changed.
-            versions.append(Version(key, self.units[key].source, supplied.value, "input"))
-        retired: dict[tuple[str, ...], Version] = {}
-        for version in versions:
-            if version.author == "human":
-                waits = version.status == "unplaced" or version == self.displaced.get(key)
-                version = version._replace(
-                    status="unplaced" if waits and version not in self._moved else "earlier"
-                )
-            elif version.author == "machine" and self.fits(version) and not (now and now.author == "machine"):
-                version = version._replace(status="earlier")  # It is used again if the human edit is deleted.
-            else:
-                version = Version(key, "", version.text, version.author, "earlier")
-            retired[version.author, version.text, version.source * (version.author == "human")] = version
-        if now:
-            retired.pop((now.author, now.text, now.source * (now.author == "human")), None)
-        surplus = [each for each in retired.values() if each.author == "machine"][:-EARLIER_VERSIONS]
-        return [each for each in retired.values() if each not in surplus]
 
 
 def warnings_of(version: Version) -> list[str]:

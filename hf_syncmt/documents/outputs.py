@@ -12,7 +12,9 @@ from hf_syncmt.documents.alignment import align, keyed_by_source
 from hf_syncmt.documents.authorship import History
 from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.migration import migrated_versions, remove_migrated
+from hf_syncmt.documents.recording import recorded_versions, unrecorded
 from hf_syncmt.formats.base import Document, Translation, Unit
+from hf_syncmt.formats.files import plain_name
 from hf_syncmt.languages import distinct_languages, same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record, Stamp, Version, file_stamp
@@ -74,6 +76,8 @@ class Output:
         keeps_entries: bool = False,
         approves: Callable[[Unit, str], bool] | None = None,
     ) -> None:
+        if plain_name(path) != path.name:
+            raise SyncMTError(f"{path} is compressed, so it cannot be filled in place. Unpack it first.")
         self.source, self.path, self.stamp = source, path, file_stamp(path)
         self.in_place = path.exists() and path.samefile(source.path)
         self.unplaced_path: Path | None = None
@@ -136,7 +140,7 @@ class Output:
             check_unchanged(self.source.path, self.source.stamp)
         if content is not None:
             for language, outcome in outcomes.items():
-                self.note(language, list(self.merges[language].unrecorded(outcome)))
+                self.note(language, list(unrecorded(self.merges[language], outcome)))
         self._list_unplaced(outcomes)
         if content is not None:
             with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
@@ -147,7 +151,7 @@ class Output:
 
     def _versions(self, outcomes: Outcomes) -> dict[str, list[Version]]:
         return self.record.versions | {
-            self._recorded_as(language): list(merge.versions(outcomes.get(language, merge.held)))
+            self._recorded_as(language): list(recorded_versions(merge, outcomes.get(language, merge.held)))
             for language, merge in self.merges.items()
         }
 

@@ -44,6 +44,20 @@ class FileSet:
         code = spelling_of(language, self.spellings)
         return self.path(self.spellings[code]) if code else None
 
+    def is_alias(self, code: str, source: Path | None) -> bool:
+        """Whether a language's file is only a link to the source or to another language's."""
+        own = self.path(self.spellings[code])
+        if not any(map(Path.is_symlink, [own, *own.parents])):
+            return False
+        others = [*filter(None, [source]), *map(self.path, self.spellings.values())]
+        return (
+            min(
+                filter(own.samefile, others),
+                key=lambda each: sum(map(Path.is_symlink, [each, *each.parents])),
+            )
+            != own
+        )
+
     def template(self) -> Path | None:
         """The source file that has no language in its name: a `.pot`, `values/` or `Base.lproj`."""
         paths = (Path(name) for pattern in _template_patterns(self.pattern) for name in _glob(pattern))

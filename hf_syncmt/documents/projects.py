@@ -136,7 +136,7 @@ class Project:
             return self._output(own_source, own, [code], targets, keeps_entries)
 
         codes = (code for code in files.spellings if not same_language(code, source.document.source_language))
-        openers = {code: partial(open_output, code) for code in codes}
+        openers = {code: partial(open_output, code) for code in codes if not files.is_alias(code, path)}
         if any(unit.translatable and unit.source.strip() for unit in source.units.values()):
             for code in (each for each in targets if not files.existing(each)):
                 known = spelling_of(code, spellings)

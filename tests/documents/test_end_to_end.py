@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+import polib
 import pytest
 from lxml import etree
 
@@ -63,3 +64,13 @@ def test_a_catalog_compiles(translate, tmp_path):
     for path in translate("--input", "app.pot", "--output", "out").out.split():
         subprocess.run(["msgfmt", "--check", "--use-fuzzy", path], check=True)
         assert re.search(r'msgstr\[0\] ".*%s.*%d.*\\n"', (tmp_path / path).read_text(encoding="utf-8"))
+
+
+def test_a_project_reuses_its_approved_translations(syncmt, model, tmp_path):
+    entries = 'msgctxt "menu"\nmsgid "Open"\nmsgstr "{}"\n\nmsgctxt "state"\nmsgid "Open"\nmsgstr ""\n'
+    for name, text in [("app", "Aufmachen"), ("help", "")]:
+        (tmp_path / f"{name}.de.po").write_text(entries.format(text))
+    result = syncmt("update", tmp_path / "*.{lang}.po", "--model", model, "--device", "cpu")
+    assert "3 translated (3 from the memory)" in result.err
+    same, other = polib.pofile(tmp_path / "help.de.po")
+    assert (same.msgstr, same.fuzzy, other.msgstr, other.fuzzy) == ("Aufmachen", False, "Aufmachen", True)

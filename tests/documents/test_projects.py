@@ -92,6 +92,13 @@ def test_other_languages_guide_but_are_not_touched(tree, update, fake):
     assert fake.calls[0].given[0] == {"de": "Sichern"}
 
 
+def test_a_language_that_is_a_link_to_another_is_not_filled_twice(tree, update):
+    Path("locales/ru").symlink_to("en")
+    Path("locales/fr").symlink_to("de")
+    assert {line.split("/")[1] for line in update().out.splitlines()} == {"de", "pt-BR"}
+    assert "5 reused" in update().err
+
+
 def test_a_dry_run_counts_and_writes_nothing(tree, update, fake):
     before = snapshot()
     assert "locales/pt-BR/app.json: 2 to translate" in update("--dry-run").out

@@ -301,3 +301,42 @@ def test_a_language_code_is_never_a_path(desk, fake):
     fake.config.languages = ["../de"]
     with pytest.raises(SyncMTError, match="cannot be part of a file name"):
         desk.run("en.txt", "Open\n", to="../de")
+
+
+def test_the_newer_of_two_peoples_translations_wins(desk):
+    desk.run("ui.tsv", "en\tes\nOpen\tA\n")
+    assert not desk.run("ui.tsv", "en\tes\nOpen\tB\n").warnings
+    desk.edit("ui.tsv", "\tB", "\tC")
+    desk.run("ui.tsv")
+    assert "\tC\t" in desk.read("ui.tsv")
+    desk.run("ui.tsv", "en\tes\nOpen\tD\n")
+    assert "\tD\t" in desk.read("ui.tsv")
+    assert json.loads(desk.read("ui.tsv.unplaced.jsonl"))["text"] == "C"
+
+
+def test_a_table_keeps_earlier_languages_and_a_reviewers_rows_and_columns(desk, fake):
+    desk.run("ui.csv", "string_id,en\nverb,Open\nstate,Open\n")
+    reviewed = "string_id,en,de,note\nverb,Open,Öffnen,ok\nstate,Open,de:OPEN,\nmine,Extra,Mehr,x\n"
+    (desk.out / "ui.csv").write_text(reviewed)
+    desk.run("ui.csv", "string_id,en\nstate,Open\nverb,Open\n", to="fr")
+    assert fake.calls[0].given == [{}, {"de": "Öffnen"}]
+    assert [line.rpartition(",")[0] for line in desk.read("ui.csv").splitlines()] == reviewed.splitlines()
+
+
+def test_a_catalogs_translations_stay_in_their_own_language_and_guide_the_rest(desk, fake):
+    entries = 'msgid "Open"\nmsgstr "Öffnen"\n\n#, fuzzy\nmsgid "Close"\nmsgstr "Zu"\n'
+    desk.run("de_DE.po", f'msgid ""\nmsgstr "Language: de_DE\\n"\n\n{entries}', to="de,fr")
+    assert entries in desk.read("de.po")
+    assert "Öffnen" not in desk.read("fr.po")
+    assert fake.calls[0].given == [{"de_DE": "Öffnen"}, {}]
+    (warning,) = desk.run("app.po", entries).warnings
+    assert "does not declare their language" in warning.message
+
+
+def test_approving_an_entry_makes_it_a_human_translation_and_a_guide(desk, fake):
+    desk.run("a.po", MAKERS["po"](["Open", "Save"]))
+    desk.edit("a.de.po", "#, fuzzy\n", "")
+    desk.run("a.po", to="fr")
+    assert fake.calls[0].given == [{"de": "de:OPEN"}, {}]
+    desk.run("a.po", retranslate=True)
+    assert fake.texts == ["Save"]
