@@ -44,20 +44,6 @@ class FileSet:
         code = spelling_of(language, self.spellings)
         return self.path(self.spellings[code]) if code else None
 
-    def is_alias(self, code: str, source: Path | None) -> bool:
-        """Whether a language's file is only a link to the source or to another language's."""
-        own = self.path(self.spellings[code])
-        if not any(map(Path.is_symlink, [own, *own.parents])):
-            return False
-        others = [*filter(None, [source]), *map(self.path, self.spellings.values())]
-        return (
-            min(
-                filter(own.samefile, others),
-                key=lambda each: sum(map(Path.is_symlink, [each, *each.parents])),
-            )
-            != own
-        )
-
     def template(self) -> Path | None:
         """The source file that has no language in its name: a `.pot`, `values/` or `Base.lproj`."""
         paths = (Path(name) for pattern in _template_patterns(self.pattern) for name in _glob(pattern))
@@ -88,6 +74,16 @@ def find_sets(pattern: str) -> list[FileSet]:
         if not sets and not re.search(r"[*?]", pattern) and FileSet(pattern).template():
             sets[pattern] = FileSet(pattern)
     return [sets[name] for name in sorted(sets)]
+
+
+def without_links(paths: dict[str, Path], source: Path | None) -> dict[str, Path]:
+    """Each language's path, unless it is only a link to the source or to another language's file."""
+    owners = {source.resolve(): ""} if source else {}
+    for code in sorted(
+        paths, key=lambda code: sum(map(Path.is_symlink, [paths[code], *paths[code].parents]))
+    ):
+        owners.setdefault(paths[code].resolve(), code)
+    return {code: path for code, path in paths.items() if code in owners.values()}
 
 
 def empty_language_folders(pattern: str) -> dict[str, str]:

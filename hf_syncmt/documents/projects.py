@@ -8,7 +8,7 @@ from pathlib import Path
 from hf_syncmt.documents.config import ProjectConfig
 from hf_syncmt.documents.discovery import find_patterns
 from hf_syncmt.documents.outputs import Group, Output, SourceFile
-from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets
+from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets, without_links
 from hf_syncmt.documents.spellings import spell
 from hf_syncmt.formats.base import FORM_BREAK, Document, Unit
 from hf_syncmt.formats.registry import format_for, open_document
@@ -127,23 +127,23 @@ class Project:
         source = self._open(
             path or max(map(files.path, files.spellings.values()), key=lambda each: each.stat().st_size)
         )
-        targets = self._targets(source.document, [*files.spellings, *spellings])
-        keeps_entries = source.document.bilingual and not template
-
-        def open_output(code: str) -> Output:
-            own = files.path(files.spellings[code])
-            own_source = source if path or own == source.path else self._open(own)
-            return self._output(own_source, own, [code], targets, keeps_entries)
-
-        codes = (code for code in files.spellings if not same_language(code, source.document.source_language))
-        openers = {code: partial(open_output, code) for code in codes if not files.is_alias(code, path)}
+        document = source.document
+        targets = self._targets(document, [*files.spellings, *spellings])
+        names = {
+            code: each
+            for code, each in files.spellings.items()
+            if not same_language(code, document.source_language)
+        }
         if any(unit.translatable and unit.source.strip() for unit in source.units.values()):
             for code in (each for each in targets if not files.existing(each)):
-                known = spelling_of(code, spellings)
-                spelling = (
-                    spellings[known]
-                    if known
-                    else spell(code, files.pattern, source.document.name, spellings.values())
-                )
-                openers[code] = partial(self._output, source, files.path(spelling), [known or code], targets)
-        return Group(source, targets, openers)
+                if known := spelling_of(code, spellings):
+                    names[known] = spellings[known]
+                else:
+                    names[code] = spell(code, files.pattern, document.name, spellings.values())
+
+        def open_output(code: str, own: Path) -> Output:
+            own_source = source if path or own == source.path or not own.exists() else self._open(own)
+            return self._output(own_source, own, [code], targets, document.bilingual and not template)
+
+        paths = without_links({code: files.path(name) for code, name in names.items()}, path)
+        return Group(source, targets, {code: partial(open_output, code, own) for code, own in paths.items()})

@@ -409,7 +409,7 @@ def test_git_merges_the_records_of_two_branches(update, problems):
 
 
 def test_check_and_an_idle_update_import_no_model_library(command):
-    write({"en.json": {"a": "Open"}, "de.json": {"a": "Öffnen"}, "ko.json": {}})
+    write({"en.json": {"a": "Open"}, "de.json": {"a": "Öffnen"}, "gd.json": {}})
     script = """
 import contextlib, sys
 from hf_syncmt.cli.main import main

@@ -170,12 +170,15 @@ class Team:
         files, found = self.files(), self.kind.read(self.path, self.strings)
         assert all(any(text in each for each in files.values()) for text in self.seen), self.log
         assert {key: found[key] for key in self.in_place} == self.in_place, self.log
-        recorded = {each.source: each for each in Record(self.path).history("de") if each.status == "current"}
+        recorded = {each[1:3]: each for each in Record(self.path).history("de") if each.status == "current"}
         for key, source in self.strings.items():
             if found[key] not in self.made_for:
-                assert (found[key], recorded[source].author) == (f"de:{source.upper()}", "machine"), self.log
+                assert (found[key], recorded[source, found[key]].author) == (
+                    f"de:{source.upper()}",
+                    "machine",
+                ), self.log
             elif source not in self.made_for[found[key]]:
-                assert not recorded[source].reviewed, self.log
+                assert not recorded[source, found[key]].reviewed, self.log
         self.unread = None
         self.copies.append(self.path.read_bytes())
         self.desk.run(self.kind.source)
