@@ -50,7 +50,7 @@ def canonical_language(code: str) -> str:
     """The spelling that corpora and our own models use: `pt-br` is `pt_BR`, and `deu_Latn` is `de`."""
     language = parse(code)
     if language is None:
-        raise SyncMTError(f"{code!r} is not a language code such as de, pt_BR or zho_Hant")
+        raise SyncMTError(f"{code!r} is not a language code such as de, pt_BR or zho_Hant.")
     return language.to_tag().replace("-", "_")
 
 
@@ -117,9 +117,9 @@ def resolve_language(code: str, choices: Iterable[str]) -> str:
     choices = tuple(choices)
     matches = matching_languages(code, choices)
     if len(matches) > 1:
-        raise SyncMTError(f"language {code!r} is ambiguous; choose from {', '.join(matches)}")
+        raise SyncMTError(f"The language {code!r} is ambiguous; choose from {', '.join(matches)}.")
     if not matches:
-        raise SyncMTError(f"language {code!r} is not available; choose from {', '.join(choices)}")
+        raise SyncMTError(f"The language {code!r} is not available; choose from {', '.join(choices)}.")
     return matches[0]
 
 

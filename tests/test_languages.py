@@ -87,7 +87,7 @@ def test_no_other_language_is_substituted(code, choices):
 
 
 def test_an_ambiguous_code_lists_its_meanings():
-    with pytest.raises(SyncMTError, match=r"ambiguous; choose from pt_BR, pt_PT$"):
+    with pytest.raises(SyncMTError, match=r"ambiguous; choose from pt_BR, pt_PT\.$"):
         resolve_language("pt", ["de", "pt_BR", "pt_PT"])
 
 

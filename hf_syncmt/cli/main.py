@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -26,10 +25,7 @@ def main(arguments: list[str] | None = None) -> None:
     app.callback()(syncmt)
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in panels.keys() & arguments[:1] or panels:
-        if find_spec(f"hf_syncmt.cli.{name}"):
-            app.command(name, rich_help_panel=panels[name])(
-                getattr(import_module(f"hf_syncmt.cli.{name}"), name)
-            )
+        app.command(name, rich_help_panel=panels[name])(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
     when_imported("transformers", hide_loading_bars)
     try:
         app(arguments, prog_name="syncmt")

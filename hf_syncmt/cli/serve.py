@@ -32,6 +32,7 @@ def serve(
     glossary: options.Glossary = None,
     protect: options.Protect = None,
     keep: options.Keep = None,
+    encoding: options.Encoding = None,
     beams: options.Beams = None,
     length_penalty: options.LengthPenalty = None,
     partner: options.Partner = None,
@@ -55,5 +56,5 @@ def serve(
     with listener.socket:
         search = options.search_options(beams, length_penalty, partner, batch_size)
         translator = options.open_translator(model, device, precision, threads, **search)
-        service = Service(translator, glossary, approved, syntax)
+        service = Service(translator, glossary, approved, syntax, encoding)
         listener.run(service, lambda: err.print(f"Listening on {listener.url}"))

@@ -29,11 +29,12 @@ class SentencePipeline(Pipeline):
     _load_processor = _load_image_processor = _load_feature_extractor = _load_video_processor = False
 
     def __new__(cls, *arguments: Any, **options: Any) -> Any:
-        if __package__ == "hf_syncmt.model" or not (arguments or options) or not find_spec("hf_syncmt"):
-            return super().__new__(cls)
-        # This is a checkpoint's copy of the file, and the package is there with its full pipeline.
-        full = import_module("hf_syncmt").SyncTranslationPipeline
-        return full.from_remote_code(*arguments, **options)
+        # A checkpoint's copy of this file hands over to the package's full pipeline, if that is installed.
+        if __package__ != "hf_syncmt.model" and (arguments or options) and find_spec("hf_syncmt"):
+            full = import_module("hf_syncmt").SyncTranslationPipeline
+            if hasattr(full, "from_remote_code"):  # Release 0.1 lacks it.
+                return full.from_remote_code(*arguments, **options)
+        return super().__new__(cls)
 
     def __init__(
         self, model: Any, tokenizer: Any = None, precision: str = "auto", device: Any = None, **options: Any
@@ -41,13 +42,13 @@ class SentencePipeline(Pipeline):
         stays = None if getattr(model, "hf_device_map", None) else model.device
         super().__init__(model, tokenizer, device=stays, **options)
         self.device = model.device if device is None and model.device.type != "cpu" else usable_device(device)
-        if self.device != model.device and type(model).inference_builder:
+        if self.device == model.device:
+            self.engine = model.for_inference(precision)
+        elif type(model).inference_builder:
             # Only the tuned copy goes to the device, which would otherwise hold the weights twice.
             self.engine = model.for_inference(precision, device=self.device)
         else:
-            self.engine = (model if self.device == model.device else model.to(self.device)).for_inference(
-                precision
-            )
+            self.engine = model.to(self.device).for_inference(precision)
         if self._batch_size is not None:
             self._forward_params["batch_size"] = self._batch_size
 

@@ -38,11 +38,14 @@ class Service:
         glossary: Path | None = None,
         memory: Memory | None = None,
         syntax: Syntax = NO_SYNTAX,
+        encoding: str | None = None,
     ) -> None:
         self.translator, self.memory, self.syntax = translator, memory, syntax
         self.worker = Worker(translator)
         self.codes = LanguageCodes(translator.config)
-        self.glossary = cache(lambda source: Glossary(read_glossary(glossary, source)) if glossary else None)
+        self.glossary = cache(
+            lambda source: Glossary(read_glossary(glossary, source, encoding)) if glossary else None
+        )
 
     async def warm_up(self) -> None:
         """Translate once, so that a bad option or file stops the start, and no client waits for it."""
