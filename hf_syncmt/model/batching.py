@@ -8,7 +8,7 @@ import torch
 
 from .errors import SyncMTError
 
-# Makes `generate`'s `rules`, `memory` or `constraint` for a batch, from its sources' indices and `tgt_lang`.
+# Makes `generate`'s `rules` or `constraint` for a batch, from its sources' indices and `tgt_lang`.
 BatchHooks = Callable[[list[int], list[str]], dict[str, Any]]
 
 
