@@ -106,10 +106,12 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         if not present.any():
             raise SyncMTError("The labels hold nothing but padding.")
         with recording(*(self.encoder, self.decoder) if attentions or hidden_states else ()) as recorded:
+            if encoder_outputs is None and input_ids is not None:
+                encoded = self.encode(input_ids, mask, language_ids, present)
+            else:
+                encoded = self.encode_from(encoder_outputs, mask, language_ids, present)
             hidden, targets, masks = self.teacher_force(
-                self.encode(input_ids, mask, language_ids, present)
-                if encoder_outputs is None
-                else self.encode_from(encoder_outputs, mask, language_ids, present),
+                encoded,
                 labels,
                 language_ids,
                 torch.as_tensor(synchronous, device=labels.device).expand(len(labels)),

@@ -49,8 +49,9 @@ class RecordedStack:
         if (relative := self.stack.positions.attention_bias(every_time, every_time)) is not None:
             bias = bias + relative[:, times[..., None], times[:, :, None]].movedim(0, 2)
         return tuple(
-            self._weights(attention, *self._heads(attention.qkv_proj, attention)[:2], bias)
+            self._weights(attention, query, key, bias)
             for attention in (layer.self_attn for layer in self.stack.layers)
+            for query, key, _ in [self._heads(attention.qkv_proj, attention)]
         )
 
     def cross_attentions(self, source: "RecordedStack") -> tuple[Tensor, ...]:

@@ -49,11 +49,10 @@ class SourceEncoder(nn.Module):
         language_ids = model.language_grid(tgt_lang, input_ids)
         everyone = torch.ones_like(language_ids, dtype=torch.bool)
         ids = model.source_ids(input_ids, attention_mask, language_ids, everyone)
-        with recording(
-            model.encoder if output_attentions or output_hidden_states else self.final_norm
-        ) as out:
+        everything = output_attentions or output_hidden_states
+        with recording(model.encoder if everything else model.encoder.final_norm) as recorded:
             model.run_encoder(ids)
-        output = encoder_output(model, out, ids, language_ids, output_attentions, output_hidden_states)
+        output = encoder_output(model, recorded, ids, language_ids, output_attentions, output_hidden_states)
         return output.to_tuple() if return_dict is False else output
 
 

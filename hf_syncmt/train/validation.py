@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
-from accelerate import PartialState
+from accelerate.state import PartialState
 from accelerate.utils import gather_object
 
 from hf_syncmt.batching.collator import Encoded, SyncMTCollator

@@ -90,6 +90,8 @@ def test_m2m100_has_the_same_ids_where_its_two_files_disagree(original, converte
     assert len(translate(texts, tgt_lang="de", given=[{"fr": "ê th"}] * len(texts), max_new_tokens=3)) == len(
         texts
     )
+    # Or the pipeline would leave every word with this letter untranslated.
+    assert translate.translator.searcher.table.coverage("ê").name == "KEPT"
 
 
 @pytest.mark.parametrize("name", ["m2m100", "opus-mt-tc-big-en-pt"])

@@ -43,6 +43,14 @@ def test_encoder_outputs_of_transformers_own_class_and_unfit_ones():
         model.generate(encoder_outputs=model.get_encoder()(**batch, tgt_lang="de"), tgt_lang="fr")
 
 
+def test_a_tuned_model_takes_processors_but_not_encoder_outputs():
+    model, batch = tiny_model(), sources()
+    tuned, options = model.for_inference("fp32"), {"repetition_penalty": 1.5, "max_new_tokens": 5}
+    assert tuned.generate(**batch, **options).equal(model.generate(**batch, **options))
+    with pytest.raises(SyncMTError, match="use the model that it was made from"):
+        tuned.generate(encoder_outputs=model.get_encoder()(**batch))
+
+
 def test_the_encoder_has_only_the_encoders_weights():
     model = tiny_model()
     model.get_encoder().requires_grad_(False)
