@@ -25,8 +25,8 @@ NEIGHBOURS = 4
 # shift is the lead in logits that the model's best token has gained over the neighbour's since the example.
 # Where the example said "enable" and this sentence says "disable", the cosine is high, but so is the shift.
 SHARPNESS = 9.0
-EVEN_COSINE = 0.7
-CAUTION = 0.55
+EVEN_COSINE = 0.8
+CAUTION = 0.45
 # States are whitened, or a few large dimensions would make all of them look alike. Statistics from random
 # tokens do nearly as well as the memory's own, and are there however small the memory is.
 CALIBRATION_SENTENCES, CALIBRATION_LENGTH, CALIBRATION_LANGUAGES = 256, 8, 32
