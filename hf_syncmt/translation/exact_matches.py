@@ -16,7 +16,7 @@ from hf_syncmt.text.kinds import Role
 from hf_syncmt.text.masking import find_slots, locate_slots, put_masks
 from hf_syncmt.text.placeholders import find_placeholders
 from hf_syncmt.text.reading import Reading
-from hf_syncmt.text.syntax import Syntax, protected_spans
+from hf_syncmt.text.syntax import Syntax, name_spans, protected_spans
 from hf_syncmt.translation.request import Request, Result, TranslationWarning, WarningCode
 from hf_syncmt.translation.scoring import score_translations
 
@@ -72,7 +72,8 @@ def _usable(request: Request, language: str, entries: list[MemoryEntry]) -> list
     def is_sound(translation: str) -> bool:
         terms = request.glossary.find(Reading(source, syntax).passage, language) if request.glossary else []
         lacks_term = terms and missed_terms(terms, Reading(translation, syntax).passage.text)
-        changes_protected = any(source[a:b] not in translation for a, b in protected_spans(source, syntax))
+        kept = [*protected_spans(source, syntax), *name_spans(source, syntax)]
+        changes_protected = any(source[start:end] not in translation for start, end in kept)
         return not (lacks_term or changes_protected or broken_placeholders(source, translation, syntax))
 
     syntax, (before, source, after) = request.syntax, request.text.partition(request.text.strip())

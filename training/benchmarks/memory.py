@@ -1,4 +1,7 @@
-"""What a translation memory costs: translating with it, and indexing it, at up to a million rows."""
+"""What a translation memory costs: translating with it, and indexing it, at up to a million rows.
+
+Times are CPU seconds on one thread.
+"""
 
 import argparse
 import json
@@ -12,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from hf_syncmt.corpus.pairs import reviewed_pairs
+
+import torch
 
 from hf_syncmt import load_pipeline
 from hf_syncmt.memory import Memory
@@ -48,12 +53,13 @@ def write_memory(path: Path, own: list[dict[str, str]], filler: list[dict[str, s
 def seconds(pipeline: Any, texts: list[str], targets: tuple[str, ...], path: Path | None) -> float:
     """With a new translator and a newly opened memory, so that nothing but the index on disk is reused."""
     translator = Translator(pipeline.engine, pipeline.tokenizer)
-    start, memory = time.perf_counter(), Memory(path) if path else None
+    start, memory = time.process_time(), Memory(path) if path else None
     translator.translate(Request(text, "en", targets, memory=memory) for text in texts)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def run(options: argparse.Namespace) -> None:
+    torch.set_num_threads(1)
     targets = tuple(options.to.split(","))
     rows = read_rows(options.data, targets)
     own = [row for n, row in enumerate(rows) if n // RUN % 3][:OWN_ROWS]
@@ -66,9 +72,9 @@ def run(options: argparse.Namespace) -> None:
         os.environ["SYNCMT_CACHE"] = scratch
         for size in options.rows:
             write_memory(path := Path(scratch, f"{size}.jsonl"), own, filler, size)
-            start = time.perf_counter()
+            start = time.process_time()
             Memory(path).indexes("en")
-            indexing = time.perf_counter() - start
+            indexing = time.process_time() - start
             seconds(pipeline, texts[:50], targets, path)  # Kernels are compiled at their first call.
             runs = [
                 [seconds(pipeline, texts, targets, each) for each in (None, path)]
