@@ -122,7 +122,6 @@ _WORDS = {
         "-[避以]免- -忽略- -停[止用]- -拒[绝絕]- -阻止- -封鎖- -[隐隱]藏- -[关關][闭閉]-",
     ),
 }
-LANGUAGES = tuple(sorted(_WORDS))
 
 
 def spell_out_negations(text: str) -> str:
@@ -147,7 +146,7 @@ def spell_out_negations(text: str) -> str:
 def lacks_negation(source: str, translation: str, languages: tuple[str, str]) -> bool:
     """Whether `source` is English and negative, and `translation` has no word that could say so.
 
-    `languages` are those of the two texts. A target that is not in `LANGUAGES` is never said to lack one.
+    `languages` are those of the two texts. A target that has no list of words is never said to lack one.
     """
     target = base_language(languages[1])
     if target not in _WORDS or base_language(languages[0]) != "en" or not _NEGATION.search(source):
@@ -158,7 +157,7 @@ def lacks_negation(source: str, translation: str, languages: tuple[str, str]) ->
 
 
 def negation_words(language: str) -> re.Pattern[str]:
-    """Matches a grammatical negation of one of `LANGUAGES`, with the space before it if it needs one."""
+    """Matches a grammatical negation of `language`, with the space before it if it needs one."""
     words = _WORDS[base_language(language)][0].split()
     return re.compile(
         "|".join(w.replace("-", ".*") if w[0] == "-" else f" {w}" for w in words), re.IGNORECASE
