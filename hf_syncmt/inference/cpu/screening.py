@@ -44,7 +44,7 @@ def fit_screen(model: Any, output: ScreenedOutput) -> None:
 
 
 def _lift_tail(output: ScreenedOutput, rough: KernelLinear, states: Tensor, exact: Tensor) -> None:
-    """Raise the rough logits until the best tokens of `states` have their `exact` log-probabilities on average.
+    """Raise the rough logits until the best tokens of `states` get their `exact` log-probability on average.
 
     Rough logits vary less than exact ones, so the tokens off the shortlist get too little probability.
     """
