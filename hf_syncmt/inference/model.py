@@ -6,8 +6,8 @@ from typing import Any
 import torch
 
 from hf_syncmt.inference.base import InferenceModel
-from hf_syncmt.inference.fixed_shape import GraphModel
 from hf_syncmt.inference.folding import FoldedAttentionFusion
+from hf_syncmt.inference.graphs import GraphModel
 from hf_syncmt.inference.hardware import has_fast_bf16
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.fusion import AttentionFusion

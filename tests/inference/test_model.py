@@ -7,8 +7,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from hf_syncmt import SyncMTError, load_model
-from hf_syncmt.inference import fixed_shape
+from hf_syncmt import Request, SyncMTError, Translator, load_model
+from hf_syncmt.inference import graphs
 from hf_syncmt.inference.cpu import screening
 from tests.model.cases import (
     ROWS,
@@ -21,7 +21,7 @@ from tests.model.cases import (
     small_model,
 )
 from tests.model.test_search import GIVEN, n_best, roughly, searching_model
-from tests.tiny import tiny_model
+from tests.tiny import tiny_model, tiny_tokenizer
 
 SEARCH = {"num_beams": 3, "max_new_tokens": [4, 11, 7], "given": GIVEN}
 TEXTS = [
@@ -73,7 +73,7 @@ def test_a_translation_may_outgrow_the_slots():
 def test_steps_of_fixed_shape_find_the_same_also_when_their_buffers_grow_and_are_reused(
     fusion, layout, device, monkeypatch
 ):
-    monkeypatch.setattr(fixed_shape, "GRAIN", 8)
+    monkeypatch.setattr(graphs, "GRAIN", 8)
     model = searching_model(fusion, layout)
     fixed = model.for_inference("fp32", device=device, cuda_graphs=True)
     for given in (None, GIVEN):
@@ -84,6 +84,23 @@ def test_steps_of_fixed_shape_find_the_same_also_when_their_buffers_grow_and_are
             assert found.sequences.tolist() == expected.sequences.tolist()
             assert_close(found.sequences_scores.cpu(), expected.sequences_scores)
     assert sum(kind == "decoder" for kind, *_ in fixed.graphs.kept) <= 4
+
+
+def test_the_pipelines_rules_ignore_the_empty_places_of_a_fixed_shape():
+    requests = [
+        Request(text, "en", targets)
+        for text, targets in [("Open %s, <b>2</b> files.", ("de",)), ("Save", ("de", "fr"))]
+    ]
+    fixed, packed = (
+        Translator(
+            tiny_model().for_inference("fp32", cuda_graphs=flag),
+            tiny_tokenizer(),
+            num_beams=2,
+            max_new_tokens=9,
+        )
+        for flag in (True, False)
+    )
+    assert fixed.translate(requests) == packed.translate(requests)
 
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16", "int8"])
