@@ -18,7 +18,26 @@ NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 ITERATIONS = 5
 
 
-def matrix_weights(model: nn.Module) -> set[nn.Parameter]:
+def muon_optimizer(model: nn.Module, args: Any) -> "MuonAdamW":
+    """The optimiser for the weights of `model` that learn, with the settings of the training `args`."""
+    matrices = _matrix_weights(model)
+    weights = [weight for weight in model.parameters() if weight.requires_grad]
+    groups: list[dict[str, Any]] = [
+        {"params": [w for w in weights if w in matrices], "muon": True},
+        {"params": [w for w in weights if w not in matrices and w.dim() > 1]},
+        {"params": [w for w in weights if w.dim() <= 1], "weight_decay": 0.0},
+    ]
+    return MuonAdamW(
+        groups,
+        lr=args.learning_rate,
+        betas=(args.adam_beta1, args.adam_beta2),
+        eps=args.adam_epsilon,
+        weight_decay=args.weight_decay,
+        fused=not args.fp16,  # A fused optimiser is handed fp16's gradients still scaled.
+    )
+
+
+def _matrix_weights(model: nn.Module) -> set[nn.Parameter]:
     """The layers' projections. Embeddings and the output projection are tables of rows, which suit AdamW."""
     modules = (module for name, module in model.named_modules() if name != "lm_head")
     return {module.weight for module in modules if isinstance(module, nn.Linear)}  # type: ignore[misc]

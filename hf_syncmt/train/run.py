@@ -26,8 +26,9 @@ from hf_syncmt.train.folder import locked
 from hf_syncmt.train.manifest import Manifest
 from hf_syncmt.train.progress import ProgressReport
 from hf_syncmt.train.recipe import Recipe
+from hf_syncmt.train.schedule import FUSION_FOLDER
 from hf_syncmt.train.start import Start, adapt_model, new_model, usual_source_limit
-from hf_syncmt.train.trainer import FUSION_FOLDER, SyncMTTrainer
+from hf_syncmt.train.trainer import SyncMTTrainer
 
 # What a recipe gets unless it says otherwise. Intervals below 1 are shares of the run.
 DEFAULTS = {

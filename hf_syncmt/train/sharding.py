@@ -1,6 +1,7 @@
 """What FSDP needs of a model that skips some weights, and of searches that differ between processes."""
 
 import copy
+import os
 from typing import Any
 
 from torch import Tensor, nn
@@ -10,7 +11,24 @@ from torch.distributed.checkpoint.state_dict import (
     set_model_state_dict,
 )
 
+from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
+from hf_syncmt.train.lora import has_adapter
+
+
+def check_sharding(model: nn.Module, args: Any, is_sharded: bool) -> None:
+    """Refuse what FSDP cannot train, and a request for it that Accelerate has quietly dropped."""
+    if not is_sharded:
+        asked = args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"
+        if asked and args.device.type == "cpu":
+            raise SyncMTError(
+                "FSDP was asked for, but Accelerate can shard a model only over GPUs. "
+                "To train on CPUs, launch with ddp.yaml or torchrun."
+            )
+    elif args.muon:
+        raise SyncMTError("Muon needs whole weight matrices, which FSDP splits. Set muon to false.")
+    elif has_adapter(model):
+        raise SyncMTError("An adapter cannot be trained with FSDP. Launch with ddp.yaml or torchrun.")
 
 
 def use_every_weight(model: SyncMTForConditionalGeneration) -> None:

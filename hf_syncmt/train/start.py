@@ -43,6 +43,17 @@ def is_fusion_weight(name: str) -> bool:
     return ".partner_" in name or ".fusion_" in name
 
 
+def trainable_names(model: torch.nn.Module) -> set[str]:
+    """The names of the weights that learn."""
+    return {name for name, weight in model.named_parameters() if weight.requires_grad}
+
+
+def train_only(model: torch.nn.Module, names: set[str]) -> None:
+    """Let the weights `names` learn, and freeze the rest."""
+    for name, weight in model.named_parameters():
+        weight.requires_grad = name in names
+
+
 def new_model(
     rows: Any, directions: Directions, tokenizer: SyncMTTokenizer | None = None, **settings: Any
 ) -> Start:

@@ -1,10 +1,7 @@
 """`Seq2SeqTrainer` for many target languages at once."""
 
 import copy
-import math
-import os
 from collections.abc import Sized
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset
-from transformers import EvalPrediction, Seq2SeqTrainer
-from transformers.trainer_utils import EvalLoopOutput, IntervalStrategy, SchedulerType
+from transformers import EvalPrediction
+from transformers.trainer_utils import EvalLoopOutput
 
 from hf_syncmt.batching.collator import SyncMTCollator
 from hf_syncmt.batching.examples import Directions, ExampleStream
@@ -23,18 +20,17 @@ from hf_syncmt.evaluation.results import Evaluation
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.train import checkpoints, lora, sharding, validation
+from hf_syncmt.train import lora, sharding, validation
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.batches import Batches
-from hf_syncmt.train.muon import MuonAdamW, matrix_weights
+from hf_syncmt.train.muon import muon_optimizer
 from hf_syncmt.train.pools import length_limit
-from hf_syncmt.train.start import is_fusion_weight
+from hf_syncmt.train.resumable import ResumableTrainer
+from hf_syncmt.train.schedule import fusion_stage_arguments, scheduled
+from hf_syncmt.train.start import is_fusion_weight, train_only, trainable_names
 
-FUSION_FOLDER = "fusion-stage"  # In the output folder, for that stage's checkpoints.
-DECAY_SHARE = 0.3  # Of the steps of a warmup_stable_decay schedule, unless it is given num_decay_steps.
 
-
-class SyncMTTrainer(Seq2SeqTrainer):
+class SyncMTTrainer(ResumableTrainer):
     """Trains on rows of text, `{code: text}`, in a `datasets.Dataset` or a list. A row may lack languages.
 
     `directions` maps each source to the targets to train; by default they are the model's own, or else the
@@ -42,8 +38,6 @@ class SyncMTTrainer(Seq2SeqTrainer):
     `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source. The
     model may have a PEFT adapter, or come from `model_init`.
     """
-
-    args: SyncMTTrainingArguments
 
     def __init__(
         self,
@@ -64,27 +58,13 @@ class SyncMTTrainer(Seq2SeqTrainer):
         tokenizer = data_collator.tokenizer if data_collator else processing_class
         super().__init__(model, args, data_collator, processing_class=tokenizer, **options)
         collator = self.data_collator = data_collator or SyncMTCollator(tokenizer, self.model.config)
-        self._check_sharding()
+        sharding.check_sharding(self.model, args, self.is_fsdp_enabled)
         self.directions = directions or collator.config.directions or {collator.src_lang: collator.tgt_lang}
         self.label_smoother = None  # The model's own loss smooths, without ever holding all the logits.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = True
         self.row_weights = row_weights
         self.batches: Batches | None = None
-        self._staging = False
         self._set_up_model()
-
-    def _check_sharding(self) -> None:
-        if not self.is_fsdp_enabled:
-            asked = self.args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"
-            if asked and self.args.device.type == "cpu":
-                raise SyncMTError(
-                    "FSDP was asked for, but Accelerate can shard a model only over GPUs. "
-                    "To train on CPUs, launch with ddp.yaml or torchrun."
-                )
-        elif self.args.muon:
-            raise SyncMTError("Muon needs whole weight matrices, which FSDP splits. Set muon to false.")
-        elif lora.has_adapter(self.model):
-            raise SyncMTError("An adapter cannot be trained with FSDP. Launch with ddp.yaml or torchrun.")
 
     def _set_up_model(self) -> None:
         model, args = self.model, self.args
@@ -98,14 +78,14 @@ class SyncMTTrainer(Seq2SeqTrainer):
             stream = ExampleStream(
                 self.train_dataset, self.directions, group_size, temperature, seed, self.row_weights
             )
-            fusion_only = all(map(is_fusion_weight, _learning(model)))
+            fusion_only = all(map(is_fusion_weight, trainable_names(model)))
             self.batches = Batches(stream, self.data_collator, args, fusion_only=fusion_only)
 
     def train(self, *arguments: Any, **options: Any) -> Any:
         """Train for `max_steps`, and then the fusion alone if it has a stage of its own."""
         output = self.train_stage(*arguments, **options)
         # An adapter's fusion is trained in place, since a merged copy could not be loaded back.
-        in_place, learning = lora.has_adapter(self.model), _learning(self.model)
+        in_place, learning = lora.has_adapter(self.model), trainable_names(self.model)
         if stage := self.fusion_trainer(self.model if in_place else self.whole_model()):
             stage.train_stage()
             if not in_place:
@@ -113,7 +93,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
                     self.accelerator.unwrap_model(self.model), stage.whole_model().state_dict()
                 )
             self.model.config.reads_ahead = stage.model.config.reads_ahead
-            _learn_only(self.model, learning)
+            train_only(self.model, learning)
         if self.batches and self.batches.objective.validates_partners:
             self.model.config.reads_partners = self.partners_help(self.whole_model())
         return output
@@ -130,47 +110,25 @@ class SyncMTTrainer(Seq2SeqTrainer):
             self.data_collator.config = self.model.config
             self._set_up_model()
         assert self.batches is not None
-        args, steps = self.args, self.batches.steps
-        asked = args.max_steps, args.lr_scheduler_kwargs
-        args.max_steps = steps
-        for interval in ("logging_steps", "eval_steps", "save_steps"):
-            # Transformers saves a share as steps, and on resuming warns that the two differ.
-            if 0 < (share := getattr(args, interval) or 0) < 1:
-                setattr(args, interval, math.ceil(share * steps))
-        if args.lr_scheduler_type == SchedulerType.WARMUP_STABLE_DECAY:
-            decay = {"num_decay_steps": round(DECAY_SHARE * steps), "decay_type": "linear"}
-            args.lr_scheduler_kwargs = decay | (args.lr_scheduler_kwargs or {})
+        args = self.args
         if args.given_rate or not self.model.name_or_path:
             # Never shown a partner's future, a model makes nothing of it. A loaded one may have been shown.
             self.model.config.reads_ahead = args.given_rate > 0
-        with self.batches.reading_ahead(args.dataloader_num_workers):
-            output = super()._inner_training_loop(*arguments, **options)
-        args.max_steps, args.lr_scheduler_kwargs = asked  # The next trial may have other epochs or batches.
-        return output
+        with scheduled(args, self.batches.steps), self.batches.reading_ahead(args.dataloader_num_workers):
+            return super()._inner_training_loop(*arguments, **options)
 
     def fusion_trainer(self, model: SyncMTForConditionalGeneration) -> "SyncMTTrainer | None":
         """The trainer of the fusion stage, if there is one. It freezes the rest of `model`."""
         if not (self.batches and self.batches.objective.is_staged and self.args.fusion_stage):
             return None
-        if not (fusion := set(filter(is_fusion_weight, _learning(self.model)))):
+        if not (fusion := set(filter(is_fusion_weight, trainable_names(self.model)))):
             return None
-        _learn_only(model, fusion)
-        args = copy.copy(self.args)
-        args.output_dir = str(Path(self.args.output_dir, FUSION_FOLDER))
-        args.max_steps = math.ceil(self.args.fusion_stage * self.batches.steps)
-        args.lr_scheduler_type, args.lr_scheduler_kwargs, args.warmup_steps = SchedulerType.LINEAR, {}, 0.05
-        # Without given translations, a validation would score the frozen base again.
-        args.eval_strategy, args.eval_on_start, args.load_best_model_at_end = (
-            IntervalStrategy.NO,
-            False,
-            False,
-        )
-        args.push_to_hub, args.average_checkpoints = False, 1
+        train_only(model, fusion)
         collator = copy.copy(self.data_collator)
         collator.config = model.config
         return SyncMTTrainer(
             model,
-            args,
+            fusion_stage_arguments(self.args, self.batches.steps),
             collator,
             directions=self.directions,
             row_weights=self.row_weights,
@@ -196,22 +154,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         if self.optimizer is None and self.args.muon:
-            args, model = self.args, model or self.model
-            matrices = matrix_weights(model)
-            weights = [weight for weight in model.parameters() if weight.requires_grad]
-            groups: list[dict[str, Any]] = [
-                {"params": [w for w in weights if w in matrices], "muon": True},
-                {"params": [w for w in weights if w not in matrices and w.dim() > 1]},
-                {"params": [w for w in weights if w.dim() <= 1], "weight_decay": 0.0},
-            ]
-            self.optimizer: torch.optim.Optimizer | None = MuonAdamW(
-                groups,
-                lr=args.learning_rate,
-                betas=(args.adam_beta1, args.adam_beta2),
-                eps=args.adam_epsilon,
-                weight_decay=args.weight_decay,
-                fused=not args.fp16,  # A fused optimiser is handed fp16's gradients still scaled.
-            )
+            self.optimizer: torch.optim.Optimizer | None = muon_optimizer(model or self.model, self.args)
         return super().create_optimizer(model)
 
     def _get_num_items_in_batch(self, batch_samples: list[dict[str, Tensor]], device: torch.device) -> Tensor:
@@ -308,65 +251,7 @@ class SyncMTTrainer(Seq2SeqTrainer):
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         # Only a model that has learnt to read its partners can be the result.
-        if self._is_pretraining():
-            return False
-        if better := super()._determine_best_metric(metrics, trial):
-            self.state.best_global_step = self.state.global_step
-        stop = self.is_out_of_patience()
-        self.control.should_training_stop |= stop
-        self.control.should_save |= (better or stop) and self.args.save_strategy != "no"
-        return better
-
-    def is_out_of_patience(self) -> bool:
-        """Read from the saved history, so that it survives a resume."""
-        best, patience = self.state.best_global_step, self.args.early_stopping_patience
-        if best is None or patience is None:
-            return False
-        return (
-            sum("eval_loss" in entry and entry["step"] > best for entry in self.state.log_history) >= patience
-        )
-
-    def _get_output_dir(self, trial: Any) -> str:
-        run = super()._get_output_dir(trial)
-        return str(Path(run, checkpoints.STAGING)) if self._staging else run
-
-    def _save(self, output_dir: str | None = None, state_dict: Any = None) -> None:
-        if lora.has_adapter(self.model):
-            lora.save_adapter(self.model, self.processing_class, output_dir or self.args.output_dir)
-        else:
-            super()._save(output_dir, state_dict)
-
-    def _load_from_checkpoint(self, *arguments: Any, **options: Any) -> None:
-        learning = _learning(self.model)
-        super()._load_from_checkpoint(*arguments, **options)
-        _learn_only(self.model, learning)  # Loading an adapter unfreezes all of it.
-
-    def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
-        """Transformers writes a checkpoint in place, where a kill would leave half of one to resume from."""
-        run, step, best = (
-            Path(self._get_output_dir(trial)),
-            self.state.global_step,
-            self.state.best_global_step,
-        )
-        if self.args.should_save:
-            checkpoints.clear_staging(run)
-        self.accelerator.wait_for_everyone()
-        self._staging = True
-        try:
-            super()._save_checkpoint(model, trial)
-        finally:
-            self._staging = False
-        self.state.best_model_checkpoint = best and str(checkpoints.checkpoint_folder(run, best))
-        self.accelerator.wait_for_everyone()
-        if self.args.should_save:
-            self.state.save_to_json(
-                checkpoints.checkpoint_folder(run / checkpoints.STAGING, step) / "trainer_state.json"
-            )
-            checkpoints.commit(run, step)
-            if keep := self.args.save_total_limit:
-                checkpoints.discard(run, [old for old in checkpoints.saved_steps(run)[:-keep] if old != best])
-            checkpoints.clear_staging(run)
-        self.accelerator.wait_for_everyone()
+        return not self._is_pretraining() and super()._determine_best_metric(metrics, trial)
 
 
 def _check_rows(*datasets: Any) -> None:
@@ -375,15 +260,6 @@ def _check_rows(*datasets: Any) -> None:
             "SyncMTTrainer reads rows by their number, so it cannot use an IterableDataset or a generator. "
             "Load the data without streaming, or store it with Dataset.from_generator()."
         )
-
-
-def _learning(model: nn.Module) -> set[str]:
-    return {name for name, weight in model.named_parameters() if weight.requires_grad}
-
-
-def _learn_only(model: nn.Module, names: set[str]) -> None:
-    for name, weight in model.named_parameters():
-        weight.requires_grad = name in names
 
 
 def _only(batches: list[dict[str, Tensor]]) -> dict[str, Tensor]:
