@@ -10,7 +10,7 @@ CODES = {"en": "en", "es": "es", "pt_BR": "fr", "de": "de"}
 
 
 @pytest.mark.parametrize(
-    ("name", "row"), [("paper-size", "| Default, Spanish given |  | "), ("listening", "| Each alone | ")]
+    ("name", "row"), [("paper-size", "| Attention fusion | "), ("listening", "| Default training | ")]
 )
 def test_a_study_prints_its_table(tmp_path, monkeypatch, capsys, name, row):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "training")

@@ -1,23 +1,34 @@
-"""The default recipe against the better baseline, with and without partners to read. LibreOffice."""
+"""The default training against the better baseline, with and without a translation given. LibreOffice.
 
-from hf_syncmt import load_model
-from hf_syncmt.evaluation.listening import measure_listening
-from studies.systems import ALONE, TOGETHER, Study
+The default's base is, bit for bit, the model without fusion that has its tag in the source. So that baseline
+is the default's own model with each language alone, and is not trained a second time.
+"""
+
+from functools import partial
+
+from studies.systems import ALONE, BASELINES, TOGETHER, Study
 from studies.tables import beside
 
 RECIPE = "study-libreoffice"
 
 
 def table(study: Study) -> str:
-    baseline = study.better_baseline()
-    systems = [
-        baseline,
-        study.system("Together", [], config=TOGETHER),
-        study.system("Each alone", [], config=ALONE),
-        study.system("Together, Spanish given", [], config=TOGETHER, given="es"),
-        study.system("Each alone, Spanish given", [], config=ALONE, given="es"),
+    in_decoder, in_source = BASELINES
+    baselines = [
+        partial(study.system, in_decoder, BASELINES[in_decoder]),
+        partial(study.system, in_source, [], config=ALONE),
     ]
-    model, tokenizer = load_model(study.train([]))
-    model.config.update(TOGETHER)
-    losses = measure_listening(model, tokenizer, study.rows("valid"))
-    return f"{beside(baseline, systems)}\n\n{losses}"
+    better = max(baselines, key=lambda system: system(split="valid").bleu)
+    # The fusion stage may take a fifth of the time more, so the base is offered as much.
+    longer = [
+        f"training.max_steps={max(1, study.recipe().training['max_steps'] // 5)}",
+        "training.fusion_stage=0",
+    ]
+    systems = [
+        *(system() for system in baselines),
+        study.system("Default training", []),
+        study.system("Default, Spanish given", [], given="es"),
+        study.system("Default, made to read partners", [], config=TOGETHER),
+        study.system("No fusion, a fifth longer", [], longer, config=ALONE),
+    ]
+    return beside(better(), systems)

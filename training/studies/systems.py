@@ -48,6 +48,11 @@ class System:
     parameters: int
     seconds: float
 
+    @property
+    def bleu(self) -> float:
+        assert self.scores.mean is not None
+        return self.scores.mean.bleu
+
 
 @dataclass
 class Study:
@@ -115,13 +120,9 @@ class Study:
 
     def better_baseline(self, changes: Sequence[str] = ()) -> System:
         """Of the two models without fusion, the one with the higher validation BLEU."""
-
-        def valid_bleu(name: str) -> float:
-            mean = self.system(name, [*changes, *BASELINES[name]], split="valid").scores.mean
-            assert mean is not None
-            return mean.bleu
-
-        best = max(BASELINES, key=valid_bleu)
+        best = max(
+            BASELINES, key=lambda name: self.system(name, [*changes, *BASELINES[name]], split="valid").bleu
+        )
         return self.system(best, [*changes, *BASELINES[best]])
 
     def share_of_batch(self, share: float) -> str:
