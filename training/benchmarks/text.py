@@ -28,10 +28,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", required=True, help="a test set, as for syncmt evaluate")
     parser.add_argument("--models", nargs="+", default=["starter", "google-t5/t5-small"])
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--strings", type=int, default=200, help="how many to translate in bulk")
-    parser.add_argument("--singles", type=int, default=40, help="how many to translate one a call")
+    parser.add_argument("--strings", type=int, default=100, help="how many to translate in bulk")
+    parser.add_argument("--singles", type=int, default=25, help="how many to translate one a call")
     parser.add_argument("--beams", type=int, nargs="+", default=[4, 2, 1])
-    parser.add_argument("--rounds", type=int, default=2, help="the systems take turns; the best time counts")
+    parser.add_argument("--rounds", type=int, default=1, help="the systems take turns; the best time counts")
     parser.add_argument("--plot", type=Path, help="where to draw quality against speed")
 
 
@@ -138,24 +138,31 @@ def chrf(translations: list[dict[str, str]], rows: list[dict[str, Any]]) -> floa
     )
 
 
+def spread_out(items: list[Any], count: int) -> list[Any]:
+    return items[:: max(1, len(items) // count)][:count]
+
+
+def sample(data: str, count: int) -> tuple[str, list[dict[str, Any]]]:
+    """A test set's source language, and `count` of its rows, whose sources are short and distinct."""
+    corpus = load_test_set(data)
+    (split,) = corpus.splits.values()
+    rows = {row[corpus.source]: row for row in split if 0 < len(row[corpus.source] or "") <= LONGEST}
+    return corpus.source, spread_out(list(rows.values()), count)
+
+
 def prepare(work: Workload) -> None:
     save_for_peer(load_model(work.model)[0], work.folder)
 
 
 def run(options: argparse.Namespace) -> None:
-    corpus = load_test_set(options.data)
-    (split,) = corpus.splits.values()
-    rows = list(
-        {row[corpus.source]: row for row in split if 0 < len(row[corpus.source] or "") <= LONGEST}.values()
-    )
-    rows = rows[:: max(1, len(rows) // options.strings)][: options.strings]
-    texts = [row[corpus.source] for row in rows]
-    singles = texts[:: max(1, len(texts) // options.singles)][: options.singles]
+    source, rows = sample(options.data, options.strings)
+    texts = [row[source] for row in rows]
+    singles = spread_out(texts, options.singles)
     lines, curves = [], {}
     for name in options.models:
         with tempfile.TemporaryDirectory() as folder:
             model = None if name == "starter" else name
-            work = Workload(model, options.device, Path(folder), corpus.source, texts, singles, options.beams)
+            work = Workload(model, options.device, Path(folder), source, texts, singles, options.beams)
             if peer_settings(options.device):
                 apart(prepare, work)
             systems = compare(work, options.rounds)
