@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import random
 import tempfile
 from pathlib import Path
@@ -40,14 +41,16 @@ def write_project(folder: Path, strings: int, suffix: str) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    print("| Format | Strings | Command | Seconds | Peak private memory |\n|---|--:|---|--:|--:|")
+    print("| Format | Strings | Command | CPU seconds | Peak private memory |\n|---|--:|---|--:|--:|")
     for strings in (options.strings // 10, options.strings):
         with tempfile.TemporaryDirectory() as scratch:
             write_project(Path(scratch), strings, options.format)
             pattern, cache = f"{scratch}/{{lang}}/*.{options.format}", Path(scratch, "cache")
             measure(["update", pattern], cache)  # It records the human translations.
             for command in ("check", "update"):
-                seconds, peak = measure([command, pattern], cache)
+                before = sum(os.times()[2:4])  # That of child processes. Both commands use one core.
+                _, peak = measure([command, pattern], cache)
+                seconds = sum(os.times()[2:4]) - before
                 row = [
                     options.format,
                     f"{strings:,}",
