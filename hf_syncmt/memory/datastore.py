@@ -91,12 +91,13 @@ class Datastore:
         )
         codes = random.permutation(list(config.languages))[:CALIBRATION_LANGUAGES].tolist()
         examples = [MemoryExample(sources[n], codes[n % len(codes)], targets[n]) for n in range(len(sources))]
-        states = self._force(examples)[1].double()
+        states = self._force(examples)[1].cpu().double()  # Not every device has doubles.
         mean, deviation = states.mean(dim=0), states.std(dim=0).clamp(min=1e-6)
         standard = (states - mean) / deviation
         variances, axes = torch.linalg.eigh(standard.T @ standard / len(states))
         matrix = axes / (variances + RIDGE).sqrt() / deviation[:, None]
-        return (-mean @ matrix).float(), matrix.float()
+        device = self.engine.device
+        return (-mean @ matrix).float().to(device), matrix.float().to(device)
 
     def _add(self, examples: list[MemoryExample]) -> None:
         # Sources of one length go together, and the languages of one source, which is encoded only once.

@@ -11,6 +11,7 @@ from hf_syncmt.text.syntax import Syntax
 from hf_syncmt.translation.near_matches import NearMatch
 from hf_syncmt.translation.request import Request
 from hf_syncmt.translation.translator import Translator
+from tests.fake_device import DEVICE, FakeDevice
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 
 
@@ -155,6 +156,19 @@ def test_a_match_that_dragged_is_set_aside(monkeypatch):
     monkeypatch.setattr("hf_syncmt.memory.datastore.CAUTION", 0)
     assert german("Open a file", ("Open the file", "Datei")).text == "Datei"
     assert german("Open the pile", ("Open the file", "Datei")) == german("Open the pile")
+
+
+def test_another_device_is_guided_as_the_cpu_is():
+    def translate(device, memory):
+        engine = tiny_model().for_inference("fp32", device=torch.device(device))
+        request = Request("Open the window.", "en", ("de", "ja"), memory=memory)
+        (results,) = Translator(engine, tiny_tokenizer(), num_beams=2, max_new_tokens=8).translate([request])
+        return [result.text for result in results.values()]
+
+    expected = translate("cpu", Memory(ROWS))
+    with FakeDevice():
+        found = translate(DEVICE, Memory(ROWS))
+    assert found == expected != translate("cpu", None)
 
 
 def test_the_products_are_the_same_on_every_device():
