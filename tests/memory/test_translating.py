@@ -158,7 +158,9 @@ def test_a_match_that_dragged_is_set_aside(monkeypatch):
     assert german("Open the pile", ("Open the file", "Datei")) == german("Open the pile")
 
 
-def test_another_device_is_guided_as_the_cpu_is():
+def test_another_device_is_guided_as_the_cpu_is(monkeypatch):
+    monkeypatch.setattr("hf_syncmt.memory.datastore.EVEN_COSINE", 0)
+
     def translate(device, memory):
         engine = tiny_model().for_inference("fp32", device=torch.device(device))
         request = Request("Open the window.", "en", ("de", "ja"), memory=memory)

@@ -14,11 +14,10 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from hf_syncmt.corpus.pairs import reviewed_pairs
-
 import torch
 
 from hf_syncmt import load_pipeline
+from hf_syncmt.corpus.pairs import reviewed_pairs
 from hf_syncmt.memory import Memory
 from hf_syncmt.translation.request import Request
 from hf_syncmt.translation.translator import Translator
