@@ -102,7 +102,7 @@ def fine_tune(model: str, memory: Rows, targets: list[str], steps: int) -> tuple
     with tempfile.TemporaryDirectory() as scratch:
         data, output = Path(scratch, "train.jsonl"), Path(scratch, "run")
         data.write_text("\n".join(map(json.dumps, memory)))
-        options = ["--model", model, "--data", data, "--to", ",".join(targets), "--output", output]
+        options = ["--model", model, "--data", str(data), "--to", ",".join(targets), "--output", str(output)]
         start = os.times()
         subprocess.run(
             [sys.executable, "-m", "hf_syncmt", "train", *options, "--max-steps", str(steps)],

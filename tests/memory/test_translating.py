@@ -163,7 +163,7 @@ def test_another_device_is_guided_as_the_cpu_is(monkeypatch):
 
     def translate(device, memory):
         engine = tiny_model().for_inference("fp32", device=torch.device(device))
-        request = Request("Open the window.", "en", ("de", "ja"), memory=memory)
+        request = Request("Is it open, or in a window?", "en", ("de", "ja"), memory=memory)
         (results,) = Translator(engine, tiny_tokenizer(), num_beams=2, max_new_tokens=8).translate([request])
         return [result.text for result in results.values()]
 
