@@ -66,10 +66,10 @@ class SlotDecoder:
                 values[successors < 0] = 0
 
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
-        sentence, _, language = places = live.real.numpy().nonzero()
+        sentence, beam, language = places = live.real.numpy().nonzero()
         time, new = own.shape[-1] - 1, slice(self.used, self.used + len(sentence))
         self._make_room(time, new.stop)
-        self.slots[(*places, time)] = np.arange(new.start, new.stop)
+        self.slots[sentence, beam, language, time] = np.arange(new.start, new.stop)
         self.times[new], self.used = time, new.stop
 
         lists = partial(

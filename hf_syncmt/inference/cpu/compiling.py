@@ -10,7 +10,7 @@ from typing import Any
 import numba
 import torch
 
-OPTIONS = {
+OPTIONS: Any = {
     # Sums may be reordered, which is done the same way for every row. Infinities and NaN keep their meaning.
     "fastmath": {"reassoc", "contract", "nsz"},
     "error_model": "numpy",
@@ -30,7 +30,7 @@ def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..
 
     def compiled(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{SOURCES:x}"
-        wrappers = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
+        wrappers: Any = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
         dispatcher = numba.njit(
             function, parallel=parallel, nogil=True, **wrappers, **OPTIONS | {"_nrt": parallel}
         )

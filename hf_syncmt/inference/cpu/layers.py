@@ -70,7 +70,7 @@ class KernelSelfAttention(KernelAttention):
     def read_pairs(self, queries: ndarray, cache: ndarray, partners: KeyLists) -> tuple[ndarray, ndarray]:
         """What each token finds in each language, [token, language, width], and whether it can read it."""
         pairs = attend(queries, cache, partners, *self.shape)
-        return pairs.reshape(*partners.slots.shape[:2], -1), (partners.slots >= 0).any(axis=2)
+        return pairs.reshape(*partners.slots.shape[:2], -1), partners.slots.max(axis=2) >= 0
 
 
 class KernelInterpolatedFusion(KernelSelfAttention):

@@ -23,6 +23,7 @@ class KernelModel(InferenceModel):
 
     device, dtype = torch.device("cpu"), torch.float32
     lock = threading.RLock()  # One for the process: without OpenMP, Numba runs one parallel kernel at a time.
+    lm_head: Any
     embedding: Any
     target_embedding: Any
     encoder: Any

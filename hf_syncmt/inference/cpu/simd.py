@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 INT, FLOAT = ir.IntType(32), ir.FloatType()
 CACHE_LINE = 64
 RUN_LANES = (32, 8, 1)  # A run of numbers is taken in the widest vectors that fit.
+
+# Its functions take a typing context first, which their callers leave out and a type checker would not.
+intrinsic: Any = extending.intrinsic
 
 Pairs = Sequence[tuple[ir.Value, ir.Value]]
 

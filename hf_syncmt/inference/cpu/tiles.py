@@ -12,9 +12,8 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
-from numba.extending import intrinsic
 
-from hf_syncmt.inference.cpu.simd import FLOAT, INT, Pairs, call, dot_floats, splat
+from hf_syncmt.inference.cpu.simd import FLOAT, INT, Pairs, call, dot_floats, intrinsic, splat
 
 BYTE, SHORT = ir.IntType(8), ir.IntType(16)
 
@@ -190,7 +189,7 @@ def multiply_tile(
             builder.add(builder.mul(output_row, stride), column),
         ]
         pointers = [builder.gep(array.data, [start]) for array, start in zip(arrays, starts, strict=True)]
-        tile = Tile(*pointers, stride, depth, *arguments[6:], weights.dtype == types.float32)
+        tile = Tile._make([*pointers, stride, depth, *arguments[6:], weights.dtype == types.float32])
         for count in range(1, HOST.rows + 1):
             with builder.if_then(builder.icmp_signed("==", rows, rows.type(count))):
                 emit_tile(builder, HOST, count, tile)

@@ -33,12 +33,9 @@ class ByteTable(nn.Module):
         super().__init__()
         self.shape = weight.shape
         blocks = weight.split(PACKED_AT_ONCE)
-        mean = sum(block.float().sum(dim=0) for block in blocks) / len(weight)
-        spread = (
-            (sum((block - mean).square_().sum(dim=0) for block in blocks) / len(weight))
-            .sqrt()
-            .clamp(min=1e-12)
-        )
+        mean = torch.stack([block.float().sum(dim=0) for block in blocks]).sum(dim=0) / len(weight)
+        squares = torch.stack([(block - mean).square_().sum(dim=0) for block in blocks]).sum(dim=0)
+        spread = (squares / len(weight)).sqrt().clamp(min=1e-12)
         rows, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight), 1)
         for block, row, scale in zip(
             blocks, rows.split(PACKED_AT_ONCE), scales.split(PACKED_AT_ONCE), strict=True
