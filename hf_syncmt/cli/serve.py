@@ -51,7 +51,7 @@ def serve(
     from hf_syncmt.server.service import Service
     from hf_syncmt.text.syntax import read_syntax
 
-    syntax, approved = read_syntax(protect, keep), Memory(*memory) if memory else None
+    syntax, approved = read_syntax(protect, keep), Memory(*memory, encoding=encoding) if memory else None
     listener = Listener(host, port, api_key or "", allow_host or ())
     with listener.socket:
         search = options.search_options(beams, length_penalty, partner, batch_size)

@@ -63,7 +63,7 @@ class Setup:
             glossary = read_glossary(glossary, source_language, encoding)
         self.model, self.syntax = model, read_syntax(protect, keep)
         self.glossary = glossary if isinstance(glossary, Glossary | None) else Glossary(glossary)
-        self.uses_memory, self.memory = memory is not False, open_memory(memory or None)
+        self.uses_memory, self.memory = memory is not False, open_memory(memory or None, encoding)
         self._options = repr(sorted(each for each in model.options.items() if each[0] != "batch_size"))
         self.window = max(WINDOW_UNITS, model.options.get("batch_size") or 0)
 

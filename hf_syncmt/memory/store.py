@@ -24,9 +24,13 @@ class Memory:
     Args:
         sources: Each is a path or a Hub id of anything that `--data` reads, another `Memory`, or an
             iterable of `MemoryEntry` or of rows `{language: text}`, which may have a "context" and a "key".
+        encoding: For files that are not Unicode and declare nothing.
     """
 
-    def __init__(self, *sources: "str | os.PathLike[str] | Memory | Iterable[Any]") -> None:
+    def __init__(
+        self, *sources: "str | os.PathLike[str] | Memory | Iterable[Any]", encoding: str | None = None
+    ) -> None:
+        self._encoding = encoding
         self._paths: list[str] = []
         self._memories: list[Memory] = []
         self._unread: list[Iterable[Any]] = []
@@ -54,7 +58,7 @@ class Memory:
             if self._rows and not any(isinstance(item, MemoryEntry) for item in self._rows) and not rows:
                 raise SyncMTError(f"No row of the memory has both a text in {source} and a translation.")
             if self._paths:
-                own.append(_index_files(self._paths, source))
+                own.append(_index_files(self._paths, source, self._encoding))
             self._indexes[source] = own + [i for memory in self._memories for i in memory.indexes(source)]
         return self._indexes[source]
 
@@ -69,15 +73,15 @@ class Memory:
         return rest
 
 
-def open_memory(memory: Any) -> Memory | None:
+def open_memory(memory: Any, encoding: str | None = None) -> Memory | None:
     """A `Memory` from what a caller passed as `memory=`: None, a list of paths, or any one source."""
     if memory is None or isinstance(memory, Memory):
         return memory
     if isinstance(memory, list | tuple) and all(
         isinstance(each, str | os.PathLike | Memory) for each in memory
     ):
-        return Memory(*memory)
-    return Memory(memory)
+        return Memory(*memory, encoding=encoding)
+    return Memory(memory, encoding=encoding)
 
 
 def _normalised(text: str) -> str:
@@ -100,7 +104,7 @@ def _as_row(item: Any, source: str) -> "Row | None":
     return (text, translations, context, key) if text.strip() and translations else None
 
 
-def _index_files(paths: list[str], source: str) -> "MemoryIndex":
+def _index_files(paths: list[str], source: str, encoding: str | None) -> "MemoryIndex":
     from hf_syncmt.cache import cached_folder
     from hf_syncmt.corpus.digests import file_digest
     from hf_syncmt.corpus.pairs import data_digest, reviewed_pairs
@@ -108,7 +112,7 @@ def _index_files(paths: list[str], source: str) -> "MemoryIndex":
 
     def rows() -> "Iterator[Row]":
         pair = None
-        for pair in reviewed_pairs(paths, source):
+        for pair in reviewed_pairs(paths, source, encoding):
             yield pair.source, pair.translations, pair.context, pair.key
         if pair is None:
             raise SyncMTError(f"The memory {', '.join(paths)} has no approved translation from {source}.")
@@ -119,5 +123,5 @@ def _index_files(paths: list[str], source: str) -> "MemoryIndex":
     # A release that sees other words in a text must not be served an earlier one's index.
     package = Path(__file__).parents[1]
     code = map(file_digest, sorted([*package.glob("memory/*.py"), *package.glob("text/*.py")]))
-    key = " ".join([digest, *code])
+    key = " ".join([digest, encoding or "", *code])
     return MemoryIndex.read(cached_folder("memories", key, lambda folder: MemoryIndex.write(rows(), folder)))

@@ -109,3 +109,11 @@ def test_files_without_a_translation_from_the_source_are_refused(tmp_path):
     (path := tmp_path / "memory.tsv").write_text("fr\tde\nFichier\tDatei\n")
     with pytest.raises(SyncMTError, match="has no approved translation from en"):
         Memory(path).indexes("en")
+
+
+def test_a_file_in_a_legacy_encoding_is_read_once_that_is_named(tmp_path):
+    (tmp_path / "old.csv").write_text("en,de\nOpen,Öffnen\n", encoding="cp1252")
+    with pytest.raises(SyncMTError, match="--encoding"):
+        Memory(tmp_path / "old.csv").indexes("en")
+    (index,) = Memory(tmp_path / "old.csv", encoding="cp1252").indexes("en")
+    assert [row[:2] for row in index] == [("Open", {"de": "Öffnen"})]
