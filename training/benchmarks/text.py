@@ -195,11 +195,10 @@ def plot(curves: dict[str, dict[str, dict[int, tuple[float, float]]]], path: Pat
         for system, points in systems.items():
             axes.plot(*zip(*points.values(), strict=True), marker="o", label=system)
             for beams, point in points.items():
-                axes.annotate(
-                    f"{beams} beam{'s' * (beams > 1)}", point, (5, 4), textcoords="offset points", size=8
-                )
+                label, above = f"{beams} beam{'s' * (beams > 1)}", -12 if beams == 2 else 6
+                axes.annotate(label, point, (0, above), textcoords="offset points", size=8, ha="center")
         axes.margins(0.2)
         axes.set(title=model, xlabel="Strings a second, in bulk", ylabel="chrF", xlim=0)
         axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="center left")
     figure.savefig(path, dpi=110)

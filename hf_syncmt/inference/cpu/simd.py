@@ -126,6 +126,14 @@ def at_least(_: Any, values: Any, start: Any, threshold: Any) -> Any:
     return types.int64(values, types.int64, types.float32), generate
 
 
+@intrinsic
+def trailing_zeros(_: Any, bits: Any) -> Any:
+    def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.int64), generate
+
+
 def _binary(name: str) -> Any:
     @intrinsic
     def operation(_: Any, first: Any, second: Any) -> Any:

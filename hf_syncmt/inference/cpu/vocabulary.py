@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 import torch
 from numba import prange
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import ndarray
 from torch import Tensor, nn
 
 from hf_syncmt.inference.cpu.beams import insert
 from hf_syncmt.inference.cpu.compiling import kernel, share_out, thread_count
 from hf_syncmt.inference.cpu.linear import PACKED_AT_ONCE, KernelLinear
-from hf_syncmt.inference.cpu.simd import CACHE_LINE, at_least, dot, exp, maximum, prefetch
+from hf_syncmt.inference.cpu.simd import CACHE_LINE, at_least, dot, exp, maximum, prefetch, trailing_zeros
 from hf_syncmt.model.candidates import Selection
 
 SHORTLIST = 256  # The tokens that are scored exactly, of those that a low rank favours.
