@@ -47,6 +47,7 @@ class Batches(Dataset[dict[str, Tensor]]):
         self.lanes = args.world_size * args.gradient_accumulation_steps
         main = Pools(partnered if partnered and fusion_only else stream, collator, args)
         self.limit, self.share_too_long = main.limit, main.share_too_long
+        self.batches_per_pool = main.batches_per_pool
         self.steps_per_epoch = main.batches_per_epoch / self.lanes
         self.steps = (
             args.max_steps if args.max_steps > 0 else round(args.num_train_epochs * self.steps_per_epoch) or 1

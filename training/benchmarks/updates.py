@@ -15,9 +15,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import PrinterCallback, Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from benchmarks.decoding import m2m100_like
-from hf_syncmt import SyncMTConfig, SyncMTTrainer, SyncMTTrainingArguments, load_corpus, new_model
+from hf_syncmt import SyncMTTrainer, SyncMTTrainingArguments, load_corpus, new_model
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.train.batches import Batches
 
 SMALL = {
     "d_model": 256,
@@ -105,38 +104,40 @@ def our_speed(trainer: SyncMTTrainer) -> float:
     timed = [batches[step] for step in range(WARM_UP, batches.steps)]
     # Tokenising a pool falls in the warm-up, so add its share.
     start = time.perf_counter()
-    batches[batches.pool_batches]
-    seconds += (time.perf_counter() - start) * len(timed) / batches.pool_batches
+    batches[batches.batches_per_pool]
+    seconds += (time.perf_counter() - start) * len(timed) / batches.batches_per_pool
     return tokens_in(timed) / seconds
 
 
-def stock_speed(config: SyncMTConfig, ours: Batches, attention: str) -> float:
+def stock_speed(trainer: SyncMTTrainer, attention: str) -> float:
     """The peer sorts a whole pool, as we do, and is timed on batches spread evenly over its lengths."""
-    pool = [ours[step] for step in range(ours.pool_batches)]
+    config, ours = trainer.model.config, trainer.batches
+    assert ours is not None
+    pool = [ours[step] for step in range(ours.batches_per_pool)]
     pairs = as_pairs(pool, [config.tag(code)[0] for code in config.codes], config.pad_token_id)
     steps = ours.steps - WARM_UP
     timed = [pairs[int((step + 0.5) * len(pairs) / steps)] for step in range(steps)]
     args = Seq2SeqTrainingArguments(
-        ours.args.output_dir,
+        trainer.args.output_dir,
         max_steps=ours.steps,
         per_device_train_batch_size=1,
         train_sampling_strategy="sequential",
-        bf16=ours.args.bf16,
-        use_cpu=ours.args.use_cpu,
+        bf16=trainer.args.bf16,
+        use_cpu=trainer.args.use_cpu,
         **QUIET,
     )
     peer = m2m100_like(
         config, pad_token_id=config.pad_token_id, use_cache=False, attn_implementation=attention
     )
-    trainer = Seq2SeqTrainer(peer, args, lambda one: one[0], timed[:WARM_UP] + timed)
-    return tokens_in(timed) / seconds_to_train(trainer)
+    stock = Seq2SeqTrainer(peer, args, lambda one: one[0], timed[:WARM_UP] + timed)
+    return tokens_in(timed) / seconds_to_train(stock)
 
 
 def compare(
     rows: Any, directions: dict[str, list[str]], steps: int, **settings: Any
 ) -> tuple[list[float], list[float]]:
     """Target tokens per second for each of our fusions, and for each of the peer's attentions."""
-    model, tokenizer = new_model(rows, directions, **settings)
+    model, tokenizer = new_model(rows, directions, tag_position="decoder", **settings)
     config = model.config
     config.vocab_size = settings["vocab_size"]  # A small corpus may not fill the vocabulary.
     with tempfile.TemporaryDirectory() as folder:
@@ -148,8 +149,7 @@ def compare(
             config.fusion = fusion
             trainer = SyncMTTrainer(type(model)(config), args, processing_class=tokenizer, train_dataset=rows)
             ours.append(our_speed(trainer))
-        assert trainer.batches is not None
-        return ours, [stock_speed(config, trainer.batches, attention) for attention in ATTENTIONS]
+        return ours, [stock_speed(trainer, attention) for attention in ATTENTIONS]
 
 
 def run(options: argparse.Namespace) -> None:
