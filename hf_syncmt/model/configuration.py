@@ -46,6 +46,7 @@ class SyncMTConfig(PreTrainedConfig):
     tag_position: str = "decoder"
     directions: dict[str, list[str]] | None = None  # Source to trained targets; None is all to all.
     max_sentence_length: int = 128  # The pipeline cuts longer sources into pieces.
+    low_confidence: float = -1.0  # The pipeline warns below this mean log-probability per token.
 
     # How the languages read each other
     fusion: str = "gated"

@@ -25,6 +25,7 @@ model:
   dropout: 0.1
   tag_position: decoder
   max_sentence_length: 80
+  low_confidence: -0.65     # Chosen on validation with training/calibrate_confidence.py.
 
 training:
   max_steps: 6600

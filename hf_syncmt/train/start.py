@@ -24,6 +24,7 @@ ADJUSTABLE = (
     "group_size",
     "reads_partners",
     "max_sentence_length",
+    "low_confidence",
     "dropout",
     "attention_dropout",
     "activation_dropout",

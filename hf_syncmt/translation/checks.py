@@ -19,11 +19,8 @@ from hf_syncmt.translation.plan import Sentence
 from hf_syncmt.translation.request import Result, TranslationWarning, WarningCode
 from hf_syncmt.translation.search import Decoded
 
-# Below this mean log-probability per token, a translation gets a warning.
-LOW_CONFIDENCE = -1.0
 
-
-def restore(piece: Piece, output: Decoded, language: str) -> Result:
+def restore(piece: Piece, output: Decoded, language: str, low_confidence: float) -> Result:
     """A piece's translation into `language`, with all that the model did not see back in place."""
     if not any(map(str.isalnum, output.text)) or len(MASK.findall(output.text)) != len(piece.slots):
         reason = "the model wrote no words, so the source was kept"
@@ -34,7 +31,7 @@ def restore(piece: Piece, output: Decoded, language: str) -> Result:
     ]
     if output.cut_off:
         warnings.append(TranslationWarning(WarningCode.LENGTH_LIMIT, "the translation may be incomplete"))
-    if output.log_prob < LOW_CONFIDENCE:
+    if output.log_prob < low_confidence:
         warnings.append(TranslationWarning(WarningCode.LOW_CONFIDENCE))
     warnings += [TranslationWarning(WarningCode.TAGS_MISPLACED, tag) for tag in empty]
     closing = "".join(mask for mask, slot in zip(MASKS, piece.slots, strict=False) if slot.role is Role.CLOSE)

@@ -103,7 +103,10 @@ class Translator:
         for sentence, own in rows.items():
             for target, pieces in own.items():
                 code = self.target_code(target)
-                parts = [restore(piece, outputs[query][code], code) for piece, query in pieces]
+                parts = [
+                    restore(piece, outputs[query][code], code, self.config.low_confidence)
+                    for piece, query in pieces
+                ]
                 spans = [piece.span for piece, _ in pieces]
                 version, matches = versions[sentence][target], near[sentence].get(target, [])
                 results[sentence][target] = result = join_results(version.text, spans, parts, target)

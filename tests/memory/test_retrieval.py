@@ -116,4 +116,4 @@ def test_a_file_in_a_legacy_encoding_is_read_once_that_is_named(tmp_path):
     with pytest.raises(SyncMTError, match="--encoding"):
         Memory(tmp_path / "old.csv").indexes("en")
     (index,) = Memory(tmp_path / "old.csv", encoding="cp1252").indexes("en")
-    assert [row[:2] for row in index] == [("Open", {"de": "Öffnen"})]
+    assert [row[:2] for row in index] == [["Open", {"de": "Öffnen"}]]

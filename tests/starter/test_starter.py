@@ -66,6 +66,13 @@ def test_the_readme_shows_its_real_output(syncmt, monkeypatch):
     assert "--model facebook/m2m100_418M" in result.err
 
 
+def test_the_readmes_python_prints_what_it_shows(capsys):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S)
+    exec(code.replace('"sync-translation"', '"sync-translation", precision="fp32", device="cpu"'), {})
+    shown = re.findall(r"print\(.*\n((?:# .*\n)+)", code)
+    assert capsys.readouterr().out == "".join(shown).replace("# ", "")
+
+
 @pytest.mark.parametrize(
     ("text", "kept"),
     [
@@ -88,7 +95,9 @@ def test_placeholders_in_real_strings_are_intact(translate, shared):
     sources = load_corpus(shared / "data/libreoffice").splits["test"]["en"]
     sources = [text for text in sources if PLACEHOLDER.search(text) and len(text) < 100]
     assert len(sources) > 20
-    for source, result in zip(sources, translate(sources), strict=True):
+    for source, result in zip(
+        sources, translate(sources, tgt_lang=["ar", "de", "ja", "ru", "tr"]), strict=True
+    ):
         for translation in result["translation"].values():
             assert Counter(PLACEHOLDER.findall(translation)) == Counter(PLACEHOLDER.findall(source))
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from studies.systems import BASELINES, Study, System, papers_method
 from studies.tables import beside
@@ -16,11 +17,11 @@ def bilingual(study: Study, *changes: str) -> System:
     models = study.systems(
         [partial(study.system, code, [*shared, f"data.targets=[{code}]"]) for code in targets]
     )
-    scores = replace(
-        models[0].scores,
-        scores={key: value for model in models for key, value in model.scores.scores.items()},
-        translations={key: value for model in models for key, value in model.scores.translations.items()},
-    )
+    by_direction: dict[str, Any] = {
+        name: {key: value for model in models for key, value in getattr(model.scores, name).items()}
+        for name in ("scores", "translations", "counts")
+    }
+    scores = replace(models[0].scores, **by_direction)
     return System("Bilingual", scores, sum(m.parameters for m in models), sum(m.seconds for m in models))
 
 
