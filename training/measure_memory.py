@@ -1,7 +1,7 @@
 """Measure what a translation memory gains, for the tables in docs/results.md.
 
-    python training/measure_memory.py ../shared/data/projects/{nautilus,apt,mastodon-android}.tsv.gz \\
-        --seen ../shared/data/software --to de,fr,ru,ja --fine-tune 100
+    python training/measure_memory.py projects/{nautilus,apt,mastodon-android}.tsv.gz \\
+        --seen software --to de,fr,ru,ja --fine-tune 100
 
 Each file is one program's catalog, in order. Every fifth run of ten rows is held out, and the rest is the
 memory. Neighbouring strings are often variants of each other, so a random split would flatter the memory.
