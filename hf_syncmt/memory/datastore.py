@@ -11,12 +11,12 @@ from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hf_syncmt.inference.cpu.compiling import kernel
 from hf_syncmt.model.network import IGNORED
 from hf_syncmt.model.rules import Hypotheses, Rules
 
@@ -166,7 +166,9 @@ class NearestStates:
 def gathered_products(keys: Tensor, slots: Tensor, queries: Tensor) -> Tensor:
     """Each query's products with the keys that its row of `slots` names, and minus infinity for -1."""
     if keys.is_cpu:
-        return torch.from_numpy(_products_in_place(keys.numpy(), slots.numpy(), queries.numpy()))
+        products = np.full(slots.shape, -np.inf, np.float32)
+        _products_in_place(keys.numpy(), slots.numpy(), queries.numpy(), products)
+        return torch.from_numpy(products)
     return products_by_copy(keys, slots, queries)
 
 
@@ -177,10 +179,11 @@ def products_by_copy(keys: Tensor, slots: Tensor, queries: Tensor) -> Tensor:
     return products[:, :, 0].masked_fill_(slots < 0, -torch.inf)
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def _products_in_place(keys: np.ndarray, slots: np.ndarray, queries: np.ndarray) -> np.ndarray:
+@kernel()
+def _products_in_place(
+    keys: np.ndarray, slots: np.ndarray, queries: np.ndarray, products: np.ndarray
+) -> None:
     """On a CPU, copying each hypothesis's keys would take as long as the decoder's step."""
-    products = np.full(slots.shape, -np.inf, np.float32)
     for row in range(len(slots)):
         query = queries[row]
         for column in range(slots.shape[1]):
@@ -190,7 +193,6 @@ def _products_in_place(keys: np.ndarray, slots: np.ndarray, queries: np.ndarray)
             for dimension in range(len(key)):
                 total += np.float32(key[dimension]) * query[dimension]
             products[row, column] = total
-    return products
 
 
 def _padded(rows: Sequence[Sequence[int]], padding: int) -> np.ndarray:
