@@ -79,7 +79,7 @@ SYNTAX = (
          ("```\nmake all\n```", "<pre>a b</pre>"), Role.BREAK),
     Kind("reStructuredText link text", rf"{_EDGE}{_ROLE}`(?={_LINK_TEXT}) | `(?={_LINK_TEXT}_)",
          ("⟦`⟧the guide⟦ <https://a.org>`_⟧", "⟦:ref:`⟧the guide⟦ <install>`⟧"), Role.OPEN),
-    Kind("reStructuredText link target", r"\ <[^`<>\s]++>`_{0,2}", (), Role.CLOSE),
+    Kind("reStructuredText link target", r"\ <[^`<>\s]++>`(?![A-Za-z0-9])_{0,2}", (), Role.CLOSE),
     Kind("reStructuredText role",
          rf"{_EDGE}{_ROLE}`[^`\n]++` | (?<!\S)\|[A-Za-z][\w-]*+\|(?![\w|]) | \[[\d\#*]\w*+\]_",
          (":ref:`install`", ":py:class:`Table`", "See ⟦|version|⟧", "[1]_")),

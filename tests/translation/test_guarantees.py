@@ -78,3 +78,7 @@ def test_a_lone_word_that_grew_into_a_phrase_is_searched_again_as_a_heading():
     assert revision.passage.text == "Page"
     assert revision.settle(Result("Page")).text == "page"
     assert revision.settle(Result("Voir la page")).text == "Voir l’annexe I"
+
+
+def test_an_address_just_before_a_code_span_is_no_link_target():
+    assert broken_placeholders("Run `git pull` as <me@a.org>", "Als <me@a.org>`git pull` starten") == []
