@@ -47,7 +47,6 @@ class Batches(Dataset[dict[str, Tensor]]):
         self.lanes = args.world_size * args.gradient_accumulation_steps
         main = Pools(partnered if partnered and fusion_only else stream, collator, args)
         self.limit, self.share_too_long = main.limit, main.share_too_long
-        self.batches_per_pool = main.batches_per_pool
         self.steps_per_epoch = main.batches_per_epoch / self.lanes
         self.steps = (
             args.max_steps if args.max_steps > 0 else round(args.num_train_epochs * self.steps_per_epoch) or 1
@@ -55,9 +54,9 @@ class Batches(Dataset[dict[str, Tensor]]):
         self.objective = Objective(
             collator.config, args, self.steps, fusion_only=fusion_only, has_partners=partnered is not None
         )
-        self._pools = {fusion_only: main}  # By whether every example has several targets.
+        self.pools = {fusion_only: main}  # By whether every example has several targets.
         if partnered and not fusion_only and self.objective.needs_partners.any():
-            self._pools[True] = Pools(partnered, collator, args)
+            self.pools[True] = Pools(partnered, collator, args)
         self._pool = lru_cache(2 * args.gradient_accumulation_steps)(self._read_pool)
         self._workers: ProcessPoolExecutor | None = None
         self._ahead: dict[tuple[bool, int], Future[list[Arrays]]] = {}
@@ -70,7 +69,7 @@ class Batches(Dataset[dict[str, Tensor]]):
         step, lane = divmod(index, self.lanes)
         partnered = bool(self.objective.needs_partners[step])
         earlier = int((self.objective.needs_partners[:step] == partnered).sum())
-        turn, place = divmod(earlier, self._pools[partnered].batches_per_pool)
+        turn, place = divmod(earlier, self.pools[partnered].batches_per_pool)
         pool = self._pool(partnered, turn * self.lanes + lane)
         batch = {name: torch.from_numpy(array) for name, array in pool[place % len(pool)].items()}
         rng = torch.Generator().manual_seed(random.Random(f"{self.seed} batch {index}").getrandbits(32))
@@ -80,7 +79,7 @@ class Batches(Dataset[dict[str, Tensor]]):
     def reading_ahead(self, workers: int) -> Iterator[None]:
         """Have worker processes read whole pools. A DataLoader's workers would each read every pool."""
         if workers:
-            self._workers = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(self._pools,))
+            self._workers = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(self.pools,))
             self._turns_ahead = workers
         try:
             yield
@@ -91,7 +90,7 @@ class Batches(Dataset[dict[str, Tensor]]):
 
     def _read_pool(self, partnered: bool, number: int) -> list[Arrays]:
         if self._workers is None:
-            return self._pools[partnered].read(number)
+            return self.pools[partnered].read(number)
         for turn in range(self._turns_ahead + 1):
             if (key := (partnered, number + turn * self.lanes)) not in self._ahead:
                 self._ahead[key] = self._workers.submit(_read_in_worker, *key)

@@ -104,8 +104,8 @@ def our_speed(trainer: SyncMTTrainer) -> float:
     timed = [batches[step] for step in range(WARM_UP, batches.steps)]
     # Tokenising a pool falls in the warm-up, so add its share.
     start = time.perf_counter()
-    batches[batches.batches_per_pool]
-    seconds += (time.perf_counter() - start) * len(timed) / batches.batches_per_pool
+    pool = batches.pools[False].read(1)
+    seconds += (time.perf_counter() - start) * len(timed) / len(pool)
     return tokens_in(timed) / seconds
 
 
@@ -113,7 +113,7 @@ def stock_speed(trainer: SyncMTTrainer, attention: str) -> float:
     """The peer sorts a whole pool, as we do, and is timed on batches spread evenly over its lengths."""
     config, ours = trainer.model.config, trainer.batches
     assert ours is not None
-    pool = [ours[step] for step in range(ours.batches_per_pool)]
+    pool = [{name: torch.from_numpy(x) for name, x in batch.items()} for batch in ours.pools[False].read(0)]
     pairs = as_pairs(pool, [config.tag(code)[0] for code in config.codes], config.pad_token_id)
     steps = ours.steps - WARM_UP
     timed = [pairs[int((step + 0.5) * len(pairs) / steps)] for step in range(steps)]
