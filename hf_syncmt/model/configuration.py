@@ -8,6 +8,7 @@ from typing import Any, get_args, get_origin
 from transformers import PreTrainedConfig
 from transformers.activations import ACT2FN
 
+from .directions import ModelLanguages
 from .errors import SyncMTError
 
 FORMAT_VERSION = 1
@@ -28,7 +29,7 @@ def _fits(value: Any, kind: Any) -> bool:
     return isinstance(value, int | float if kind is float else get_origin(kind) or kind)
 
 
-class SyncMTConfig(PreTrainedConfig):
+class SyncMTConfig(PreTrainedConfig, ModelLanguages):
     """BART's field names, with the IWSLT size of Wang et al. (2022) as the default size."""
 
     model_type = "syncmt"
@@ -137,44 +138,9 @@ class SyncMTConfig(PreTrainedConfig):
         """Whether the languages that are being written read each other."""
         return self.fusion != "none" and self.reads_partners
 
-    @property
-    def codes(self) -> list[str]:
-        """The target languages in the order that language ids count: sorted, as saving sorts them."""
-        return sorted(self.languages)
-
-    @property
-    def source_languages(self) -> list[str]:
-        return self.codes if self.directions is None else sorted(self.directions)
-
-    @property
-    def default_source(self) -> str:
-        """The source that was trained with most targets; English, if it ties."""
-        return max(
-            self.source_languages or ["en"],
-            key=lambda code: (len(self.targets(code)), code.split("_")[0] in ("en", "eng")),
-        )
-
     def tag(self, code: str) -> list[int]:
         tag = self.languages[code]
         return [tag] if isinstance(tag, int) else list(tag)
-
-    def targets(self, source: str) -> list[str]:
-        """The languages that the model was trained to translate `source` into."""
-        if self.directions is not None and source in self.directions:
-            return list(self.directions[source])
-        return [code for code in self.codes if code != source]
-
-    def is_zero_shot(self, source: str, target: str) -> bool:
-        return self.directions is not None and target not in self.directions.get(source, ())
-
-    def language_ids(self, codes: Sequence[str]) -> list[int]:
-        known = self.codes
-        for code in codes:
-            if code not in self.languages:
-                raise SyncMTError(f"Unknown target language {code!r}; the model has {', '.join(known)}.")
-            if codes.count(code) > 1:
-                raise SyncMTError(f"The language {code} is named twice.")
-        return [known.index(code) for code in codes]
 
     def groups(self, codes: Sequence[str]) -> list[list[str]]:
         """Split languages into the groups that are written together, whatever order they came in."""
