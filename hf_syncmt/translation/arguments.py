@@ -90,8 +90,9 @@ def _one_each(requests: Iterable[Request], values: Iterable[Any], name: str) -> 
         yield request, value
 
 
-def open_glossary(glossary: Any, source: str) -> Glossary | None:
+def open_glossary(glossary: Any, source: str, encoding: str | None = None) -> Glossary | None:
     """What the pipeline's `glossary` argument stands for: entries, or the name of a table."""
     if isinstance(glossary, Glossary | None):
         return glossary
-    return Glossary(read_glossary(glossary, source) if isinstance(glossary, str | PathLike) else glossary)
+    is_table = isinstance(glossary, str | PathLike)
+    return Glossary(read_glossary(glossary, source, encoding) if is_table else glossary)
