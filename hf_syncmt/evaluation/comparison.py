@@ -1,14 +1,13 @@
 """Two evaluations of the same rows side by side: a system and its baseline, or after and before."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from hf_syncmt.evaluation.results import DirectionScores, Evaluation, MeanScores, mean_of
-from hf_syncmt.evaluation.rows import Direction, references_of
-from hf_syncmt.evaluation.significance import RESAMPLES, p_value
-from hf_syncmt.evaluation.tables import format_table, number
+from hf_syncmt.evaluation.rows import Direction
+from hf_syncmt.evaluation.significance import RESAMPLES, p_values
+from hf_syncmt.evaluation.tables import format_table
 from hf_syncmt.model.errors import SyncMTError
 
 SIGNIFICANT = 0.05
@@ -86,25 +85,23 @@ def compare(
         Each direction's differences in BLEU and chrF, and their p-values by paired bootstrap.
     """
     shared = [key for key in system.scores if key in baseline.scores]
-    same_rows = all(
-        references_of(system.columns, key) == references_of(baseline.columns, key) for key in shared
-    )
-    if not same_rows or baseline.tokenize != system.tokenize:
+    same_rows = all(system.data.references(key) == baseline.data.references(key) for key in shared)
+    if not same_rows or baseline.data.tokenize != system.data.tokenize:
         raise SyncMTError(
             "Two results can be compared only if they have the same rows and the same tokeniser."
         )
-
-    def p_values(keys: list[Direction]) -> Iterator[float]:
-        """For BLEU, then for chrF."""
-        for metric in range(2):
-            yield p_value([(baseline.counts[key][metric], system.counts[key][metric]) for key in keys])
+    counts = {key: (baseline.counts[key], system.counts[key]) for key in shared}
 
     def mean(zero_shot: bool) -> ScoreDifference | None:
         keys = [key for key in shared if system[key].zero_shot == zero_shot]
         before, after = mean_of([baseline[key] for key in keys]), mean_of([system[key] for key in keys])
-        return ScoreDifference(before, after, *p_values(keys)) if before and after else None
+        if not (before and after):
+            return None
+        return ScoreDifference(before, after, *p_values([counts[key] for key in keys]))
 
-    differences = {key: ScoreDifference(baseline[key], system[key], *p_values([key])) for key in shared}
+    differences = {
+        key: ScoreDifference(baseline[key], system[key], *p_values([counts[key]])) for key in shared
+    }
     return Comparison(baseline, system, differences, mean(False), mean(True), names)
 
 
@@ -114,11 +111,12 @@ def _cells(
     change: ScoreDifference | None,
 ) -> list[str]:
     def pair(name: str, spec: str) -> str:
-        return " -> ".join(number(getattr(side, name, None), spec).rjust(5) for side in (baseline, system))
+        sides = [format(getattr(side, name), spec) if side else "-" for side in (baseline, system)]
+        return " -> ".join(side.rjust(5) for side in sides)
 
-    def metric(name: str) -> list[str]:
-        p = getattr(change, f"{name}_p", None)
-        star = "*" if p is not None and p < SIGNIFICANT else " "
-        return [pair(name, ".2f"), number(getattr(change, name, None), "+.2f"), number(p, ".3f") + star]
+    def tested(gain: float, p: float) -> list[str]:
+        return [f"{gain:+.2f}", f"{p:.3f}{'*' if p < SIGNIFICANT else ' '}"]
 
-    return [*metric("bleu"), *metric("chrf"), pair("wrong_language", ".1f") + "%"]
+    bleu = tested(change.bleu, change.bleu_p) if change else ["-", "- "]
+    chrf = tested(change.chrf, change.chrf_p) if change else ["-", "- "]
+    return [pair("bleu", ".2f"), *bleu, pair("chrf", ".2f"), *chrf, pair("wrong_language", ".1f") + "%"]

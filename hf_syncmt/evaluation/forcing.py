@@ -20,7 +20,8 @@ class TeacherForcer:
     """One model and one source language. Codes are the model's own."""
 
     def __init__(self, model: Any, tokenizer: Any, source: str) -> None:
-        self.model, self.tokenizer, self.source = model, tokenizer, source
+        self.model = model.clone()  # It shares the weights, and is in evaluation mode.
+        self.tokenizer, self.source = tokenizer, source
         config = model.config
         self.collator = SyncMTCollator(tokenizer, config, source, config.codes)
         self.longest = config.max_position_embeddings - max(len(config.tag(code)) for code in config.codes)
@@ -29,11 +30,6 @@ class TeacherForcer:
         """Translations that the model's positions cannot hold are left out."""
         examples = [Example(self.source, dict(row)) for row in rows]
         return [row.fitting(self.longest) for row in self.collator.encode(examples)]
-
-    def fits(self, source: str, target: str, translations: Sequence[str]) -> bool:
-        return all(
-            row.targets for row in self.encode([{self.source: source, target: t} for t in translations])
-        )
 
     def batches(
         self, rows: Sequence[Encoded], codes: Sequence[str]
@@ -49,15 +45,10 @@ class TeacherForcer:
             inputs = self.collator.pad([rows[index] for index in indices], codes)
             yield indices, {name: tensor.to(self.model.device) for name, tensor in inputs.items()}
 
+    @torch.inference_mode()
     def run(self, inputs: dict[str, Tensor], **options: Any) -> tuple[Tensor, Tensor | None]:
         """Each translation's summed loss, [batch, language], and who listened to whom, if asked for."""
-        training = self.model.training
-        try:
-            with torch.inference_mode():
-                output = self.model.eval()(**inputs, **options)
-        finally:
-            self.model.train(training)
-        labels = inputs["labels"]
+        output, labels = self.model(**inputs, **options), inputs["labels"]
         losses = functional.cross_entropy(
             output.logits.flatten(0, 2).float(), labels.flatten(), ignore_index=IGNORED, reduction="none"
         )

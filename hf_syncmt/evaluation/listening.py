@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
+from itertools import islice
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from hf_syncmt.batching.collator import Encoded
 from hf_syncmt.evaluation.forcing import TeacherForcer
-from hf_syncmt.evaluation.rows import Codes, Rows, choose_directions, columns_of
+from hf_syncmt.evaluation.rows import Codes, EvaluationSet, Rows, columns_of
 from hf_syncmt.evaluation.tables import format_table
 from hf_syncmt.languages import resolve_language
 from hf_syncmt.model.errors import SyncMTError
@@ -93,15 +94,13 @@ def measure_listening(
     Returns:
         How much each language reads each other one, and its loss with and without them.
     """
-    config, columns = model.config, columns_of(rows, limit)
-    directions = choose_directions(config, columns, src_lang, tgt_lang)
+    config, columns = model.config, columns_of(islice(rows, limit))
+    directions = EvaluationSet(columns).directions(config, src_lang, tgt_lang)
     if len({direction.source for direction in directions}) > 1:
         raise SyncMTError("The analysis takes one source language at a time.")
     source = resolve_language(directions[0].source, config.source_languages)
     # The model's code for each language, and the data's.
-    names = {
-        resolve_language(direction.target, config.languages): direction.target for direction in directions
-    }
+    names = {resolve_language(target, config.languages): target for _, target in directions}
     names[source] = directions[0].source
     texts = zip(*(columns[name] for name in names.values()), strict=True)
     cells = [{code: text for code, text in zip(names, row, strict=True) if text} for row in texts]
@@ -155,13 +154,15 @@ def _losses(forcer: TeacherForcer, rows: Sequence[Encoded], codes: list[str]) ->
     def total(rows: Sequence[Encoded], given: Sequence[str] = (), synchronous: bool = True) -> Tensor:
         """The summed loss of each language."""
         flags = torch.tensor([code in given for code in codes], device=forcer.model.device)
-        sums = [
-            forcer.run(inputs, synchronous=synchronous, given=flags.expand(len(indices), -1))[0]
-            .double()
-            .sum(dim=0)
-            for indices, inputs in forcer.batches(rows, codes)
-        ]
-        return torch.stack(sums).sum(dim=0)
+        sums = torch.zeros(len(codes), dtype=torch.float64)
+        for indices, inputs in forcer.batches(rows, codes):
+            losses, _ = forcer.run(inputs, synchronous=synchronous, given=flags.expand(len(indices), -1))
+            sums += losses.double().sum(dim=0)
+        return sums
+
+    def with_other_partners(number: int, code: str) -> Encoded:
+        partners = {other: unrelated[other][number] for other in rows[number].targets}
+        return Encoded(rows[number].source, partners | {code: rows[number].targets[code]})
 
     together, alone = total(rows), total(rows, synchronous=False)
     reads_partners = forcer.model.config.fusion != "none" and len(codes) > 1
@@ -169,18 +170,13 @@ def _losses(forcer: TeacherForcer, rows: Sequence[Encoded], codes: list[str]) ->
     losses = {}
     for index, code in enumerate(codes):
         own = {number: row for number, row in enumerate(rows) if code in row.targets}
-        swapped_rows = [
-            Encoded(
-                row.source, {c: ids if c == code else unrelated[c][number] for c, ids in row.targets.items()}
-            )
-            for number, row in own.items()
-        ]
-        swapped = total(swapped_rows) if reads_partners else together
-        given = total(list(own.values()), [c for c in codes if c != code]) if reads_partners else together
+        swapped = given = together
+        if reads_partners:
+            swapped = total([with_other_partners(number, code) for number in own])
+            given = total(list(own.values()), [other for other in codes if other != code])
         tokens = sum(len(row.targets[code]) for row in own.values())
-        losses[code] = ListeningLosses(
-            *(float(sums[index]) / tokens for sums in (together, swapped, alone, given))
-        )
+        means = torch.stack([together, swapped, alone, given])[:, index] / tokens
+        losses[code] = ListeningLosses(*means.tolist())
     return losses
 
 

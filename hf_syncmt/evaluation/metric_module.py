@@ -1,7 +1,6 @@
 """The scores as a metric of the `evaluate` library. Unlike `evaluate.load`, it needs no network."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import datasets
@@ -31,23 +30,19 @@ class SyncMTMetric(evaluate.Metric):
         self.add_batch(predictions=[prediction], references=[reference])
 
     def _info(self) -> evaluate.MetricInfo:
+        text = datasets.Value("string")
         return evaluate.MetricInfo(
             description="BLEU, chrF and the rate of output in the wrong language, for each language.",
             citation="",
             inputs_description="predictions, references: one {code: text} a row. tokenize: BLEU's tokeniser.",
-            features=datasets.Features(
-                {name: datasets.Value("string") for name in ("predictions", "references")}
-            ),
+            features=datasets.Features({"predictions": text, "references": text}),
         )
 
     def _compute(self, predictions: list[str], references: list[str], tokenize: str | None = None) -> dict:
-        result = evaluate_translations(
-            map(json.loads, predictions), map(json.loads, references), tokenize=tokenize
-        )
-        languages = {
-            direction.target: {
-                k: v for k, v in asdict(scores).items() if k not in ("source", "target", "zero_shot")
-            }
-            for direction, scores in result.scores.items()
-        }
-        return {**result.to_dict()["mean"], "languages": languages}
+        written, wanted = map(json.loads, predictions), map(json.loads, references)
+        result = evaluate_translations(written, wanted, tokenize=tokenize).to_dict()
+        languages = {}
+        for scores in result["directions"]:
+            del scores["source"], scores["zero_shot"]
+            languages[scores.pop("target")] = scores
+        return {**result["mean"], "languages": languages}

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
-from sacrebleu.metrics.base import Metric
 
 from hf_syncmt.languages import is_unspaced, script_of
 from hf_syncmt.model.errors import SyncMTError
@@ -25,55 +24,43 @@ class Scores:
     rows: int
 
 
-@dataclass(frozen=True)
 class RowCounts:
-    """A metric's n-gram counts for each row. Counting takes most of the time, so it is done only once.
+    """BLEU's and chrF's n-gram counts for each row. Counting takes most of the time, so it is done only once.
 
-    sacreBLEU has no public way to do that. These two methods are those that its own resampling uses.
+    sacreBLEU has no public way to do that. The two private methods are those that its own resampling uses.
     """
 
-    metric: Metric
-    referenced: np.ndarray  # [row]
-    counts: np.ndarray  # [referenced row, count]
+    def __init__(self, hypotheses: Texts, references: Texts, language: str, tokenize: str | None = None):
+        self.referenced = np.array([bool(text and text.strip()) for text in references])  # [row]
+        written, wanted = referenced(hypotheses, references)
+        if not wanted:
+            raise SyncMTError(f"No row has a reference in {language}.")
+        check_tokenizer(tokenize)
+        # `force` silences the warning about tokenised text, which is just what "none" is for.
+        bleu = BLEU(tokenize=tokenize or default_tokenizer(language), force=tokenize == "none")
+        self.counts = {  # Each is [referenced row, count].
+            metric: np.array(metric._extract_corpus_statistics(written, [wanted]))
+            for metric in (bleu, CHRF())
+        }
 
-    @classmethod
-    def of(cls, metric: Metric, hypotheses: Texts, references: Texts) -> "RowCounts":
-        kept_hypotheses, kept_references = referenced(hypotheses, references)
-        counts = metric._extract_corpus_statistics(kept_hypotheses, [kept_references])
-        return cls(metric, np.array([bool(text and text.strip()) for text in references]), np.array(counts))
+    def weighted(self, weights: np.ndarray) -> np.ndarray:
+        """The corpus scores, [metric, sample], for each weighting of the rows, [sample, row]."""
+        scores = []
+        for metric, counts in self.counts.items():
+            totals = (weights[:, self.referenced] @ counts).astype(int).tolist()
+            scores.append([metric._compute_score_from_stats(total).score for total in totals])
+        return np.array(scores)
 
-    def scores(self, weights: np.ndarray) -> np.ndarray:
-        """The corpus score for each weighting of the rows, [sample, row]."""
-        totals = (weights[:, self.referenced] @ self.counts).astype(int).tolist()
-        return np.array([self.metric._compute_score_from_stats(total).score for total in totals])
+    def total(self) -> Scores:
+        """The corpus scores, with every row counted once."""
+        bleu, chrf = self.weighted(np.ones((1, len(self.referenced))))[:, 0].tolist()
+        bleu_signature, chrf_signature = (str(metric.get_signature()) for metric in self.counts)
+        return Scores(bleu, chrf, bleu_signature, chrf_signature, rows=int(self.referenced.sum()))
 
 
 def score(hypotheses: Texts, references: Texts, language: str, tokenize: str | None = None) -> Scores:
     """Corpus scores over the rows that have a reference. A missing hypothesis counts as an empty one."""
-    return total_scores(*count_rows(hypotheses, references, language, tokenize))
-
-
-def count_rows(
-    hypotheses: Texts, references: Texts, language: str, tokenize: str | None = None
-) -> tuple[RowCounts, RowCounts]:
-    """The counts for BLEU and for chrF."""
-    if not referenced(hypotheses, references)[1]:
-        raise SyncMTError(f"No row has a reference in {language}.")
-    check_tokenizer(tokenize)
-    # `force` silences the warning about tokenised text, which is just what "none" is for.
-    bleu = BLEU(tokenize=tokenize or default_tokenizer(language), force=tokenize == "none")
-    return RowCounts.of(bleu, hypotheses, references), RowCounts.of(CHRF(), hypotheses, references)
-
-
-def total_scores(bleu: RowCounts, chrf: RowCounts) -> Scores:
-    every_row = np.ones((1, len(bleu.referenced)))
-    return Scores(
-        bleu=float(bleu.scores(every_row)[0]),
-        chrf=float(chrf.scores(every_row)[0]),
-        bleu_signature=str(bleu.metric.get_signature()),
-        chrf_signature=str(chrf.metric.get_signature()),
-        rows=len(bleu.counts),
-    )
+    return RowCounts(hypotheses, references, language, tokenize).total()
 
 
 def referenced(hypotheses: Texts, references: Texts) -> tuple[list[str], list[str]]:

@@ -3,6 +3,7 @@
 If a translation is likelier when a word is deleted from the source, that word was probably not translated.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -11,10 +12,9 @@ import regex
 
 from hf_syncmt.evaluation.forcing import TeacherForcer
 from hf_syncmt.evaluation.results import Evaluation
-from hf_syncmt.evaluation.rows import Direction, has_language, references_of
+from hf_syncmt.evaluation.rows import Direction, known_directions
 from hf_syncmt.evaluation.tables import format_table
-from hf_syncmt.languages import is_unspaced, resolve_language
-from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.languages import is_unspaced
 
 WORD = regex.compile(r"\w+(?:['’-]\w+)*")
 # In nats. Without a margin, half of all references have some word whose deletion helps a little.
@@ -25,7 +25,7 @@ MARGIN = 3.0
 class Omission:
     source: str
     translation: str
-    word: str
+    word: str  # The word whose deletion helps most; empty if none does.
     gain: float  # In the translation's log-probability, when `word` is deleted.
 
 
@@ -47,14 +47,10 @@ class Omissions:
         return {"directions": [{**key._asdict(), **asdict(found)} for key, found in self.directions.items()]}
 
     def __str__(self) -> str:
-        rows = [
-            [
-                " -> ".join(key),
-                str(d.rows),
-                *(f"{n / max(d.rows, 1):.1%}" for n in (len(d.found), d.in_references)),
-            ]
-            for key, d in self.directions.items()
-        ]
+        rows = []
+        for direction, each in self.directions.items():
+            rates = [f"{count / max(each.rows, 1):.1%}" for count in (len(each.found), each.in_references)]
+            rows.append([" -> ".join(direction), str(each.rows), *rates])
         return format_table(["Direction", "Rows", "Omit a word", "References"], rows)
 
 
@@ -68,36 +64,26 @@ def find_omissions(scorer: Any, tokenizer: Any, result: Evaluation, margin: floa
     Returns:
         The rows that omit a word, in each direction that `scorer` has.
     """
-    config, directions = scorer.config, {}
-    for direction, translations in result.translations.items():
-        if not (
-            has_language(direction.source, config.source_languages)
-            and has_language(direction.target, config.languages)
-        ):
-            continue
-        forcer = TeacherForcer(scorer, tokenizer, resolve_language(direction.source, config.source_languages))
-        target = resolve_language(direction.target, config.languages)
-        references = references_of(result.columns, direction)
-        cells = zip(result.columns[direction.source], translations, references, strict=True)
-        rows = [(s, t or "", r) for s, t, r in cells if s and r and forcer.fits(s, target, [t or "", r])]
-        found = omitted_words(
-            forcer, target, [(source, translation) for source, translation, _ in rows], margin
-        )
-        control = omitted_words(
-            forcer, target, [(source, reference) for source, _, reference in rows], margin
-        )
-        directions[direction] = DirectionOmissions(len(rows), found, len(control))
-    if not directions:
-        raise SyncMTError(
-            f"The scorer has none of the directions. It translates into {', '.join(config.languages)}."
+    directions = {}
+    for direction, (source, target) in known_directions(scorer.config, result.scores, "scorer").items():
+        forcer = TeacherForcer(scorer, tokenizer, source)
+        texts, translations = result.data.columns[direction.source], result.translations[direction]
+        cells = zip(texts, translations, result.data.references(direction), strict=True)
+        rows = [(text, written or "", reference) for text, written, reference in cells if text and reference]
+        own = best_deletions(forcer, target, [(text, written) for text, written, _ in rows])
+        control = best_deletions(forcer, target, [(text, reference) for text, _, reference in rows])
+        both = zip(own, control, strict=True)
+        tested = [(first, second) for first, second in both if not math.isnan(first.gain + second.gain)]
+        directions[direction] = DirectionOmissions(
+            rows=len(tested),
+            found=[omission for omission, _ in tested if omission.gain > margin],
+            in_references=sum(omission.gain > margin for _, omission in tested),
         )
     return Omissions(directions)
 
 
-def omitted_words(
-    forcer: TeacherForcer, target: str, pairs: Sequence[tuple[str, str]], margin: float
-) -> list[Omission]:
-    """For each source and translation, the word whose deletion helps most, if by more than `margin`."""
+def best_deletions(forcer: TeacherForcer, target: str, pairs: Sequence[tuple[str, str]]) -> list[Omission]:
+    """For each source and translation, the likeliest omission. Its gain is NaN if the pair is too long."""
     variants = [[("", source), *_deletions(source, forcer)] for source, _ in pairs]
     sources = [source for group in variants for _, source in group]
     translations = [text for (_, text), group in zip(pairs, variants, strict=True) for _ in group]
@@ -106,22 +92,16 @@ def omitted_words(
     for (source, translation), group in zip(pairs, variants, strict=True):
         scores = [next(log_probs) for _ in group]
         best = scores.index(max(scores))
-        if scores[best] - scores[0] > margin:
-            omissions.append(Omission(source, translation, group[best][0], scores[best] - scores[0]))
+        omissions.append(Omission(source, translation, group[best][0], scores[best] - scores[0]))
     return omissions
 
 
 def _deletions(source: str, forcer: TeacherForcer) -> list[tuple[str, str]]:
     """Each word, with the source that lacks it. Unspaced scripts are cut at the scorer's tokens."""
     if is_unspaced(forcer.source):
-        offsets = forcer.tokenizer(source, add_special_tokens=False, return_offsets_mapping=True)[
-            "offset_mapping"
-        ]
-        spans = [
-            (start, end)
-            for start, end in dict.fromkeys(map(tuple, offsets))
-            if WORD.search(source[start:end])
-        ]
+        tokens = forcer.tokenizer(source, add_special_tokens=False, return_offsets_mapping=True)
+        offsets = dict.fromkeys(map(tuple, tokens["offset_mapping"]))
+        spans = [(start, end) for start, end in offsets if WORD.search(source[start:end])]
     else:
         spans = [word.span() for word in WORD.finditer(source)]
     if len(spans) < 2:

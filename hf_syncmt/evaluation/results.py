@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
-from hf_syncmt.evaluation.metrics import RowCounts, Scores, count_rows, total_scores
-from hf_syncmt.evaluation.rows import Column, Columns, Direction, head, references_of
-from hf_syncmt.evaluation.tables import format_table, number
-from hf_syncmt.evaluation.wrong_language import LanguageIdentifier
+from hf_syncmt.evaluation.metrics import RowCounts, Scores
+from hf_syncmt.evaluation.rows import Column, Direction, EvaluationSet
+from hf_syncmt.evaluation.tables import format_table
 from hf_syncmt.hub.record import ScoreRecord
 
 FORMAT_VERSION = 1
@@ -42,18 +41,12 @@ class Evaluation:
 
     scores: dict[Direction, DirectionScores]
     translations: dict[Direction, Column] = field(repr=False)
-    columns: Columns = field(repr=False)  # The rows that were scored.
-    examples: Columns = field(repr=False)  # Those and any after them, which taught the language identifier.
-    counts: dict[Direction, tuple[RowCounts, RowCounts]] = field(repr=False, compare=False)  # BLEU, chrF
-    tokenize: str | None = None
+    counts: dict[Direction, RowCounts] = field(repr=False, compare=False)
+    data: EvaluationSet = field(repr=False, compare=False)
     given: Sequence[str] = ()
 
     def __getitem__(self, direction: tuple[str, str]) -> DirectionScores:
         return self.scores[Direction(*direction)]
-
-    @property
-    def rows(self) -> int:
-        return max(map(len, self.columns.values()))
 
     @property
     def mean(self) -> MeanScores | None:
@@ -95,7 +88,7 @@ class Evaluation:
 
     def __str__(self) -> str:
         def cells(scores: DirectionScores | MeanScores) -> list[str]:
-            return [number(scores.bleu), number(scores.chrf), f"{scores.wrong_language:.1f}%"]
+            return [f"{scores.bleu:.2f}", f"{scores.chrf:.2f}", f"{scores.wrong_language:.1f}%"]
 
         means = {"mean": self.mean, "zero-shot mean": self.zero_shot_mean}
         table = format_table(
@@ -114,24 +107,19 @@ def mean_of(scores: Sequence[DirectionScores]) -> MeanScores | None:
 
 def score_columns(
     translations: dict[Direction, Column],
-    columns: Columns,
-    *,
-    limit: int | None = None,
-    tokenize: str | None = None,
+    data: EvaluationSet,
     zero_shot: Collection[Direction] = (),
     given: Sequence[str] = (),
 ) -> Evaluation:
-    """Score the first `limit` rows. The rest still teach the language identifier."""
-    identifier = LanguageIdentifier(columns)
-    examples, columns = columns, head(columns, limit)
+    """Score each direction's translations of `data`."""
     scores, counts = {}, {}
     for direction, hypotheses in translations.items():
-        references = references_of(columns, direction)
-        counts[direction] = count_rows(hypotheses, references, direction.target, tokenize)
+        references = data.references(direction)
+        counts[direction] = RowCounts(hypotheses, references, direction.target, data.tokenize)
         scores[direction] = DirectionScores(
-            **asdict(total_scores(*counts[direction])),
+            **asdict(counts[direction].total()),
             **direction._asdict(),
-            wrong_language=identifier.wrong_rate(hypotheses, references, direction.target),
+            wrong_language=data.identifier.wrong_rate(hypotheses, references, direction.target),
             zero_shot=direction in zero_shot,
         )
-    return Evaluation(scores, translations, columns, examples, counts, tokenize, given)
+    return Evaluation(scores, translations, counts, data, given)

@@ -1,9 +1,10 @@
 """Test rows as a column per language, and the directions that they and a model have in common."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from hf_syncmt.evaluation.wrong_language import LanguageIdentifier
 from hf_syncmt.formats.header import language_columns
 from hf_syncmt.languages import matching_languages, resolve_language
 from hf_syncmt.model.errors import SyncMTError
@@ -21,12 +22,9 @@ class Direction(NamedTuple):
     target: str
 
 
-def columns_of(rows: Rows, limit: int | None = None, *, keep_empty: bool = False) -> Columns:
-    """The languages in the first `limit` rows, each `{code: text}` or `{"translation": {code: text}}`."""
-    cells = [
-        row["translation"] if isinstance(row.get("translation"), Mapping) else row
-        for row in islice(rows, limit)
-    ]
+def columns_of(rows: Rows, *, keep_empty: bool = False) -> Columns:
+    """The languages in `rows`, each of which is `{code: text}` or `{"translation": {code: text}}`."""
+    cells = [row["translation"] if isinstance(row.get("translation"), Mapping) else row for row in rows]
     header = list(dict.fromkeys(name for row in cells for name in row))
     table = [[_text(row.get(name)) for name in header] for row in cells]
     columns = {code: [row[index] for row in table] for index, code in language_columns(header, table).items()}
@@ -35,55 +33,80 @@ def columns_of(rows: Rows, limit: int | None = None, *, keep_empty: bool = False
     return columns
 
 
-def head(columns: Columns, limit: int | None) -> Columns:
-    return {code: column[:limit] for code, column in columns.items()}
+class EvaluationSet:
+    """The rows on which systems are scored, which are the first `limit`, and BLEU's tokeniser for them."""
+
+    def __init__(self, columns: Columns, limit: int | None = None, tokenize: str | None = None) -> None:
+        self.unlimited, self.limit, self.tokenize = columns, limit, tokenize
+        self.columns = {code: column[:limit] for code, column in columns.items()}
+
+    @cached_property
+    def identifier(self) -> LanguageIdentifier:
+        """It also learns from the rows that are not scored."""
+        return LanguageIdentifier(self.unlimited)
+
+    def references(self, direction: Direction) -> Column:
+        """The target's column, less the rows that have nothing to translate from."""
+        references = self.columns[direction.target]
+        sources = self.columns.get(direction.source, references)
+        return [reference if source else None for source, reference in zip(sources, references, strict=True)]
+
+    def can_score(self, direction: Direction) -> bool:
+        return direction.source != direction.target and any(self.references(direction))
+
+    def codes(self, codes: Codes) -> list[str]:
+        """The columns that a user means by a list of codes, by "de,fr", or by "all"."""
+        if codes == "all":
+            return list(self.columns)
+        codes = codes.replace(",", " ").split() if isinstance(codes, str) else codes or []
+        try:
+            return list(dict.fromkeys(resolve_language(code, self.columns) for code in codes))
+        except SyncMTError as error:
+            raise SyncMTError(f"The data lacks a language that was asked for: {error}") from error
+
+    def directions(
+        self, config: Any, sources: Codes, targets: Codes, given: Sequence[str] = ()
+    ) -> list[Direction]:
+        """What was asked for; by default, from the model's usual source into its trained targets."""
+        from_codes = self.codes(sources or [config.default_source])
+        if sources == "all":
+            from_codes = [code for code in from_codes if find_language(code, config.source_languages)]
+        directions = []
+        for source in from_codes:
+            trained = config.targets(resolve_language(source, config.source_languages))
+            if targets and targets != "all":
+                to_codes = self.codes(targets)
+            else:
+                written = config.languages if targets else trained
+                to_codes = [code for code in self.columns if find_language(code, written)]
+            directions += [Direction(source, code) for code in to_codes if code not in given]
+        if not (directions := list(filter(self.can_score, directions))):
+            raise SyncMTError(
+                f"There is nothing to score. The model translates into {', '.join(config.languages)}, and "
+                f"the data has {', '.join(self.columns)}. The source and given languages are not scored."
+            )
+        return directions
 
 
-def references_of(columns: Columns, direction: Direction) -> Column:
-    """The target's column, less the rows that have nothing to translate from."""
-    references = columns[direction.target]
-    sources = columns.get(direction.source, references)
-    return [reference if source else None for source, reference in zip(sources, references, strict=True)]
+def find_language(code: str, choices: Iterable[str]) -> str | None:
+    """The one of `choices` that `code` means, or None if there is none or there are several."""
+    matches = matching_languages(code, tuple(choices))
+    return matches[0] if len(matches) == 1 else None
 
 
-def data_codes(codes: Codes, columns: Columns) -> list[str]:
-    """The columns that a user means by a list of codes, by "de,fr", or by "all"."""
-    if codes == "all":
-        return list(columns)
-    codes = [code for code in codes.split(",") if code.strip()] if isinstance(codes, str) else codes or []
-    try:
-        return list(dict.fromkeys(resolve_language(code.strip(), columns) for code in codes))
-    except SyncMTError as error:
-        raise SyncMTError(f"The data lacks a language that was asked for: {error}") from error
-
-
-def choose_directions(
-    config: Any, columns: Columns, sources: Codes = None, targets: Codes = None, given: Sequence[str] = ()
-) -> list[Direction]:
-    """What was asked for; by default, from the model's usual source into the targets that it trained on."""
-    from_codes = data_codes(sources or [config.default_source], columns)
-    if sources == "all":
-        from_codes = [code for code in from_codes if has_language(code, config.source_languages)]
-    directions = []
-    for source in from_codes:
-        trained = config.targets(resolve_language(source, config.source_languages))
-        if targets and targets != "all":
-            to_codes = data_codes(targets, columns)
-        else:
-            to_codes = [
-                code for code in columns if has_language(code, config.languages if targets else trained)
-            ]
-        directions += [Direction(source, code) for code in to_codes if code != source and code not in given]
-    if not (directions := [direction for direction in directions if any(references_of(columns, direction))]):
+def known_directions(config: Any, directions: Iterable[Direction], role: str) -> dict[Direction, Direction]:
+    """Those of `directions` that a model has, each with the model's spelling. `role` names it in errors."""
+    known = {
+        direction: Direction(source, target)
+        for direction in directions
+        if (source := find_language(direction.source, config.source_languages))
+        and (target := find_language(direction.target, config.languages))
+    }
+    if not known:
         raise SyncMTError(
-            f"There is nothing to score. The model translates into {', '.join(config.languages)}, and the "
-            f"data has {', '.join(columns)}. The source language and given languages are not scored."
+            f"The {role} has none of the directions. It translates into {', '.join(config.languages)}."
         )
-    return directions
-
-
-def has_language(code: str, choices: Iterable[str]) -> bool:
-    return len(matching_languages(code, tuple(choices))) == 1
+    return known
 
 
 def _text(cell: Any) -> str | None:

@@ -1,6 +1,7 @@
 """Evaluate a pipeline, or the translations of any other system, on rows of `{code: text}`."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 from hf_syncmt.evaluation.metrics import check_tokenizer
@@ -10,13 +11,11 @@ from hf_syncmt.evaluation.rows import (
     Column,
     Columns,
     Direction,
+    EvaluationSet,
     Rows,
-    choose_directions,
     columns_of,
-    data_codes,
-    has_language,
-    head,
-    references_of,
+    find_language,
+    known_directions,
 )
 from hf_syncmt.evaluation.wrong_language import TEXTS_PER_LANGUAGE
 from hf_syncmt.languages import resolve_language
@@ -51,12 +50,12 @@ def evaluate_pipeline(
         The scores and the translations of each direction.
     """
     check_tokenizer(tokenize)
-    columns = columns_of(rows, limit and max(limit, TEXTS_PER_LANGUAGE))
-    given = data_codes(given, columns)
+    columns = columns_of(islice(rows, limit and max(limit, TEXTS_PER_LANGUAGE)))
+    data, config = EvaluationSet(columns, limit, tokenize), pipeline.model.config
+    given = data.codes(given)
     for code in given:  # The pipeline passes over a language that it cannot read, which would mislead here.
-        resolve_language(code, pipeline.model.config.languages)
-    directions = choose_directions(pipeline.model.config, head(columns, limit), src_lang, tgt_lang, given)
-    return _evaluate(pipeline, columns, directions, given, limit, tokenize, options)
+        resolve_language(code, config.languages)
+    return _evaluate(pipeline, data, data.directions(config, src_lang, tgt_lang, given), given, options)
 
 
 def evaluate_like(pipeline: Any, result: Evaluation, **options: Any) -> Evaluation:
@@ -65,41 +64,27 @@ def evaluate_like(pipeline: Any, result: Evaluation, **options: Any) -> Evaluati
     `options` are passed to the pipeline.
     """
     config = pipeline.model.config
-    directions = [
-        direction
-        for direction in result.scores
-        if has_language(direction.source, config.source_languages)
-        and has_language(direction.target, config.languages)
-    ]
-    if not directions:
-        raise SyncMTError(
-            f"The baseline has none of the directions. It translates into {', '.join(config.languages)}."
-        )
-    given = [code for code in result.given if has_language(code, config.languages)]
-    return _evaluate(pipeline, result.examples, directions, given, result.rows, result.tokenize, options)
+    directions = list(known_directions(config, result.scores, "baseline"))
+    given = [code for code in result.given if find_language(code, config.languages)]
+    return _evaluate(pipeline, result.data, directions, given, options)
 
 
 def evaluate_translations(
     translations: Rows, rows: Rows, *, src_lang: str = "", tokenize: str | None = None
 ) -> Evaluation:
     """Score any system's translations: one `{code: text}`, or one output of the pipeline, for each row."""
-    columns, written = columns_of(rows), columns_of(translations, keep_empty=True)
-    (source,) = data_codes([src_lang], columns) if src_lang else [""]
+    data, written = EvaluationSet(columns_of(rows), None, tokenize), columns_of(translations, keep_empty=True)
+    (source,) = data.codes([src_lang]) if src_lang else [""]
     found = {
-        Direction(source, resolve_language(c, columns)): written[c]
-        for c in written
-        if has_language(c, columns)
-    }
-    found = {
-        key: texts
-        for key, texts in found.items()
-        if key.target != source and any(references_of(columns, key))
+        Direction(source, target): texts
+        for code, texts in written.items()
+        if (target := find_language(code, data.columns)) and data.can_score(Direction(source, target))
     }
     if not found:
         raise SyncMTError(
-            f"The translations are in {', '.join(written)}, but the references are in {', '.join(columns)}."
+            f"The translations are in {', '.join(written)}, but the references in {', '.join(data.columns)}."
         )
-    return score_columns(found, columns, tokenize=tokenize)
+    return score_columns(found, data)
 
 
 def translate_columns(
@@ -138,24 +123,10 @@ def _without_test_rows(memory: Memory, texts: Iterable[str], source: str) -> Mem
 
 
 def _evaluate(
-    pipeline: Any,
-    columns: Columns,
-    directions: Sequence[Direction],
-    given: Sequence[str],
-    limit: int | None,
-    tokenize: str | None,
-    options: dict[str, Any],
+    pipeline: Any, data: EvaluationSet, directions: list[Direction], given: list[str], options: dict[str, Any]
 ) -> Evaluation:
+    translations = translate_columns(pipeline, data.columns, directions, given, **options)
     config = pipeline.model.config
-    zero_shot = {
-        direction
-        for direction in directions
-        if config.is_zero_shot(
-            resolve_language(direction.source, config.source_languages),
-            resolve_language(direction.target, config.languages),
-        )
-    }
-    translations = translate_columns(pipeline, head(columns, limit), directions, given, **options)
-    return score_columns(
-        translations, columns, limit=limit, tokenize=tokenize, zero_shot=zero_shot, given=given
-    )
+    spelt = known_directions(config, directions, "model")
+    zero_shot = {direction for direction, codes in spelt.items() if config.is_zero_shot(*codes)}
+    return score_columns(translations, data, zero_shot, given)

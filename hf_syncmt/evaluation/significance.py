@@ -11,8 +11,8 @@ RESAMPLES = 1000
 SEED = 12345
 
 
-def p_value(pairs: Sequence[tuple[RowCounts, RowCounts]]) -> float:
-    """Test the mean difference between a baseline and a system, whose counts `pairs` has for each language.
+def p_values(pairs: Sequence[tuple[RowCounts, RowCounts]]) -> list[float]:
+    """Test the mean gains in BLEU and chrF. `pairs` has each language's counts, the baseline's first.
 
     A hard sentence is hard in every language, so each resample draws rows once for all of them.
     Drawing them apart would make the mean look steadier than it is.
@@ -22,11 +22,9 @@ def p_value(pairs: Sequence[tuple[RowCounts, RowCounts]]) -> float:
     rows = len(pairs[0][0].referenced)
     # [sample, row]: how often each row counts. Sample 0 is the test set itself.
     weights = np.stack([np.ones(rows), *(np.bincount(draw, minlength=rows) for draw in draws)])
-    gains = [system.scores(weights) - baseline.scores(weights) for baseline, system in pairs]
-    differences = np.abs(np.mean(gains, axis=0))
-    observed, resampled = differences[0], differences[1:]
-    if (
-        observed == 0
-    ):  # sacreBLEU counts the resamples that exceed the difference, and calls this significant.
-        return 1.0
-    return (int(np.sum(resampled - resampled.mean() > observed)) + 1) / (RESAMPLES + 1)
+    gains = [system.weighted(weights) - baseline.weighted(weights) for baseline, system in pairs]
+    differences = np.abs(np.mean(gains, axis=0))  # [metric, sample]
+    observed, resampled = differences[:, 0], differences[:, 1:]
+    exceeding = (resampled - resampled.mean(axis=1, keepdims=True) > observed[:, None]).sum(axis=1)
+    # Between equal systems no resample exceeds the difference, which sacreBLEU calls significant.
+    return np.where(observed == 0, 1.0, (exceeding + 1) / (RESAMPLES + 1)).tolist()

@@ -15,7 +15,3 @@ def format_table(header: Sequence[str], *groups: Sequence[Sequence[str]]) -> str
     for group in filter(None, groups):
         lines += [line(["-" * width for width in widths]), *map(line, group)]
     return "\n".join(lines)
-
-
-def number(value: float | None, spec: str = ".2f") -> str:
-    return "-" if value is None else format(value, spec)

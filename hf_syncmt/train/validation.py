@@ -14,7 +14,7 @@ from hf_syncmt.batching.collator import Encoded, SyncMTCollator
 from hf_syncmt.batching.examples import Directions, Example
 from hf_syncmt.batching.rows import take
 from hf_syncmt.evaluation.results import Evaluation, score_columns
-from hf_syncmt.evaluation.rows import Columns, Direction, references_of
+from hf_syncmt.evaluation.rows import Direction, EvaluationSet
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
@@ -75,16 +75,18 @@ def translate(
 def score(rows: Sequence[Row], translations: Sequence[Row], directions: Directions) -> Evaluation:
     """`translations` are those of `examples_of(rows, directions)`."""
     codes = sorted(set(directions).union(*directions.values()))
-    columns: Columns = {code: [row.get(code) for row in rows] for code in codes}
+    columns = {code: [row.get(code) for row in rows] for code in codes}
     found = iter(translations)
     by_row = [{source: next(found) for source in sorted(directions) if source in row} for row in rows]
     written = {
         Direction(source, target): [row.get(source, {}).get(target) for row in by_row]
         for source, targets in directions.items()
         for target in targets
-        if any(references_of(columns, Direction(source, target)))
+        if any(source in row and target in row for row in rows)
     }
-    return score_columns(written, {code: column for code, column in columns.items() if any(column)})
+    return score_columns(
+        written, EvaluationSet({code: column for code, column in columns.items() if any(column)})
+    )
 
 
 def metrics_of(evaluation: Evaluation) -> dict[str, float]:

@@ -8,7 +8,7 @@ import torch
 from hf_syncmt.batching.collator import Encoded, SyncMTCollator
 from hf_syncmt.evaluation.forcing import TeacherForcer
 from hf_syncmt.evaluation.listening import measure_listening, other_sentences, part_weights
-from hf_syncmt.evaluation.omissions import find_omissions, omitted_words
+from hf_syncmt.evaluation.omissions import best_deletions, find_omissions
 from hf_syncmt.evaluation.scoring import evaluate_translations
 from hf_syncmt.model.errors import SyncMTError
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
@@ -99,11 +99,11 @@ def test_a_swapped_partner_is_never_the_same_text():
 @pytest.mark.parametrize(
     ("language", "source", "translation", "expected"),
     [
-        ("en", "Open the red file.", "Open the file.", ["red"]),
-        ("en", "Don't open it", "open it", ["Don't"]),
-        ("en", "Open the file.", "Open the file.", []),
-        ("en", "Open", "", []),
-        ("ja", "開く赤", "開く", ["赤"]),
+        ("en", "Open the red file.", "Open the file.", "red"),
+        ("en", "Don't open it", "open it", "Don't"),
+        ("en", "Open the file.", "Open the file.", ""),
+        ("en", "Open", "", ""),
+        ("ja", "開く赤", "開く", "赤"),
     ],
 )
 def test_the_word_whose_deletion_helps_is_reported(language, source, translation, expected):
@@ -112,8 +112,8 @@ def test_the_word_whose_deletion_helps_is_reported(language, source, translation
         tokenizer=tiny_tokenizer(),
         log_probs=lambda sources, texts, _: [-(s != t) for s, t in zip(sources, texts, strict=True)],
     )
-    assert [found.word for found in omitted_words(copier, "de", [(source, translation)], 0.5)] == expected
-    assert not omitted_words(copier, "de", [(source, translation)], 1)
+    (best,) = best_deletions(copier, "de", [(source, translation)])
+    assert (best.word, best.gain) == (expected, bool(expected))
 
 
 def test_the_scorers_log_probabilities_keep_their_order():
@@ -126,6 +126,14 @@ def test_the_scorers_log_probabilities_keep_their_order():
     assert found == pytest.approx(
         [mean * length for mean, length in zip(means, lengths, strict=True)], rel=1e-5
     )
+
+
+def test_a_row_that_is_too_long_for_the_scorer_is_not_tested_for_omissions():
+    rows = [*ROWS, {"en": "Open it", "de": "Datei " * 99}]
+    written = [*ROWS, {"de": "Datei"}]
+    result = evaluate_translations(written, rows, src_lang="en")
+    scorer = tiny_model(max_position_embeddings=64)
+    assert find_omissions(scorer, tiny_tokenizer(), result).directions["en", "de"].rows == len(ROWS)
 
 
 def test_references_are_the_control_for_omissions():

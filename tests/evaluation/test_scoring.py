@@ -7,7 +7,7 @@ import pytest
 from hf_syncmt.evaluation.comparison import compare
 from hf_syncmt.evaluation.hypotheses import read_hypotheses, save_translations
 from hf_syncmt.evaluation.metric_module import SyncMTMetric
-from hf_syncmt.evaluation.rows import columns_of
+from hf_syncmt.evaluation.rows import EvaluationSet, columns_of
 from hf_syncmt.evaluation.scoring import evaluate_like, evaluate_pipeline, evaluate_translations
 from hf_syncmt.model.errors import SyncMTError
 
@@ -135,7 +135,9 @@ def test_the_metric_matches_however_rows_are_added(tmp_path):
 def test_saved_translations_read_back(tmp_path):
     result = evaluate_pipeline(Lookup(copies=["fr"]), ROWS, src_lang=["en", "de"])
     save_translations(result, tmp_path / "out.jsonl")
-    assert read_hypotheses([tmp_path / "out.jsonl"], COLUMNS, ["en", "de"]) == result.translations
+    assert (
+        read_hypotheses([tmp_path / "out.jsonl"], EvaluationSet(COLUMNS), ["en", "de"]) == result.translations
+    )
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ def test_saved_translations_read_back(tmp_path):
 def test_hypothesis_files_as_systems_write_them(tmp_path, name, content):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_bytes(content.encode())
-    assert read_hypotheses([tmp_path], COLUMNS, ["en"], limit=2) == {("en", "de"): ["a", "b"]}
+    assert read_hypotheses([tmp_path], EvaluationSet(COLUMNS, limit=2), ["en"]) == {("en", "de"): ["a", "b"]}
 
 
 @pytest.mark.parametrize(
@@ -168,4 +170,4 @@ def test_hypothesis_files_as_systems_write_them(tmp_path, name, content):
 def test_files_that_do_not_fit_the_data_are_refused(tmp_path, name, content, message):
     (tmp_path / name).write_text(content)
     with pytest.raises(SyncMTError, match=message):
-        read_hypotheses([tmp_path / name], COLUMNS, ["en"])
+        read_hypotheses([tmp_path / name], EvaluationSet(COLUMNS), ["en"])

@@ -15,7 +15,7 @@ from hf_syncmt import SyncTranslationPipeline, evaluate_pipeline, load_model
 from hf_syncmt.atomic import atomic_path
 from hf_syncmt.corpus.loading import load_test_set
 from hf_syncmt.evaluation.results import Evaluation, score_columns
-from hf_syncmt.evaluation.rows import Direction, columns_of
+from hf_syncmt.evaluation.rows import Direction, EvaluationSet, columns_of
 from hf_syncmt.hub.record import RunRecord
 from hf_syncmt.train.recipe import Recipe
 from hf_syncmt.train.run import run_recipe
@@ -108,7 +108,9 @@ class Study:
                 draft.write_text(json.dumps([list(found.items()), records[-1].parameters, seconds]))
         columns, parameters, seconds = json.loads(saved.read_bytes())
         translations = {Direction(*pair): texts for pair, texts in columns}
-        scores = score_columns(translations, columns_of(rows), tokenize=options.get("tokenize"))
+        scores = score_columns(
+            translations, EvaluationSet(columns_of(rows), tokenize=options.get("tokenize"))
+        )
         return System(name, scores, parameters, seconds)
 
     def systems(self, wanted: Sequence[Callable[[], System]]) -> list[System]:
