@@ -6,7 +6,7 @@ import shutil
 import stat
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -38,6 +38,29 @@ def atomic_path(target: Path, private_as: Iterable[Path] = ()) -> Iterator[Path]
                 shutil.copymode(target, draft)
             restrict(draft, private_as)
             draft.replace(target)
+
+
+@contextmanager
+def replacing_folder(target: Path, check: Callable[[], object]) -> Iterator[Path]:
+    """`atomic_path` for a folder that may have content, which goes only once the draft has its place.
+
+    Args:
+        check: Raises if the content must stay. It runs after the block, in which `target` may have changed.
+    """
+    target = target.resolve()
+    # It holds the earlier folder for a moment, so it must not look like a draft to be cleared away.
+    earlier = target.with_name(f".{target.name}.replaced-{os.getpid()}")
+    try:
+        with atomic_path(target) as draft:
+            yield draft
+            check()
+            if target.exists():
+                target.rename(earlier)
+    finally:
+        if earlier.exists() and target.exists():
+            shutil.rmtree(earlier)
+        elif earlier.exists():
+            earlier.rename(target)
 
 
 def restrict(path: Path, private_as: Iterable[Path]) -> None:

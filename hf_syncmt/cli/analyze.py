@@ -1,15 +1,14 @@
 """`syncmt analyze`: which language listens to which, and what was left untranslated."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from hf_syncmt.atomic import atomic_path
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, out
 from hf_syncmt.cli.evaluate import Data, Targets, first_source
+from hf_syncmt.formats.versioned import save_versioned
 from hf_syncmt.model.errors import SyncMTError
 
 
@@ -50,6 +49,7 @@ def analyze(
     from hf_syncmt.evaluation.listening import measure_listening
     from hf_syncmt.evaluation.omissions import MARGIN, find_omissions
     from hf_syncmt.evaluation.plots import plot_listening
+    from hf_syncmt.evaluation.results import FORMAT_VERSION
     from hf_syncmt.evaluation.scoring import evaluate_pipeline
     from hf_syncmt.loading import load_model
 
@@ -60,7 +60,8 @@ def analyze(
 
     plain, tokenizer = load_model(model)  # The pipeline's copy only generates.
     listening = measure_listening(plain.to(pipeline.device), tokenizer, rows, **chosen)
-    written = [_save(listening.to_dict(), output / "listening.json"), *plot_listening(listening, output)]
+    save_versioned(output / "listening.json", FORMAT_VERSION, listening.to_dict())
+    written = ["listening.json", *(path.name for path in plot_listening(listening, output))]
     out.print(str(listening), soft_wrap=True)
 
     if scoring:
@@ -69,9 +70,10 @@ def analyze(
         omissions = find_omissions(
             scoring[0].to(pipeline.device), scoring[1], result, MARGIN if margin is None else margin
         )
-        written.append(_save(omissions.to_dict(), output / "omissions.json"))
+        save_versioned(output / "omissions.json", FORMAT_VERSION, omissions.to_dict())
+        written.append("omissions.json")
         out.print(f"\n{omissions}", soft_wrap=True)
-    err.print(f"Wrote {', '.join(path.name for path in written)} to {output}.")
+    err.print(f"Wrote {', '.join(written)} to {output}.")
 
 
 def _rows(data: list[str], split: str | None, source: str | None) -> dict[str, Any]:
@@ -84,12 +86,3 @@ def _rows(data: list[str], split: str | None, source: str | None) -> dict[str, A
         if split or "has no split" not in str(error):
             raise
     return load_test_set(data, source=source).splits
-
-
-def _save(fields: dict[str, Any], path: Path) -> Path:
-    from hf_syncmt.evaluation.results import FORMAT_VERSION
-
-    with atomic_path(path) as draft:
-        text = json.dumps({"format_version": FORMAT_VERSION, **fields}, ensure_ascii=False, indent=1)
-        draft.write_text(text + "\n", encoding="utf-8")
-    return path

@@ -1,25 +1,22 @@
 """Writing a converted model as a checkpoint, with its record and card."""
 
 import re
-import shutil
-import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from hf_syncmt.atomic import atomic_path
+from datasets import Dataset
+
+from hf_syncmt.atomic import replacing_folder
 from hf_syncmt.convert.pretrained import convert_pretrained, read_config
 from hf_syncmt.convert.trimming import Texts
+from hf_syncmt.corpus.loading import load_corpus
 from hf_syncmt.hub.card import write_card
 from hf_syncmt.hub.record import RECORD_NAME, RunRecord
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model import checkpoint
 from hf_syncmt.model.errors import SyncMTError
-
-if TYPE_CHECKING:
-    from datasets import Dataset
 
 CHECKPOINT_FILE = re.compile(
     r"(generation_|tokenizer_)?config\.json|(target_)?tokenizer\.json|model.*\.safetensors(\.index\.json)?"
@@ -60,7 +57,7 @@ def save_converted(
             f"The vocabulary was trimmed from {base.vocab_size:,} to {model.config.vocab_size:,} tokens: "
             f"what {basis}. Output can differ from the base model's."
         )
-    with _replacing(output, overwrite) as draft:
+    with replacing_folder(output, lambda: _check_output(output, overwrite)) as draft:
         model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
         write_card(draft, record)
@@ -82,28 +79,11 @@ def _check_output(output: Path, overwrite: bool) -> None:
         raise SyncMTError(f"{output} already holds a converted model. Pass --overwrite to replace it.")
 
 
-@contextmanager
-def _replacing(output: Path, overwrite: bool) -> Iterator[Path]:
-    """Yield a draft folder. An earlier conversion is removed only once the draft has replaced it."""
-    earlier = output.with_name(f".replaced-{uuid.uuid4().hex}")
-    try:
-        with atomic_path(output) as draft:
-            yield draft
-            _check_output(output, overwrite)  # A download takes long enough for the folder to change.
-            if output.exists():
-                output.rename(earlier)
-    finally:
-        if earlier.exists() and output.exists():
-            shutil.rmtree(earlier)
-        elif earlier.exists():
-            earlier.rename(output)
-
-
 @dataclass
 class _CorpusColumn:
     """One language of a corpus, read afresh from disk by each pass."""
 
-    splits: list["Dataset"]
+    splits: list[Dataset]
     language: str
 
     def __iter__(self) -> Iterator[Any]:
@@ -114,8 +94,6 @@ class _CorpusColumn:
 
 def read_texts(data: Sequence[str | Path], languages: Sequence[str] | None) -> Texts:
     """Return each language's texts in the corpus `data`, which must have one of `languages`."""
-    from hf_syncmt.corpus.loading import load_corpus
-
     corpus = load_corpus(data)
     if languages and not any(matching_languages(code, tuple(corpus.languages)) for code in languages):
         raise SyncMTError(f"The data has none of these languages. It has {', '.join(corpus.languages)}.")

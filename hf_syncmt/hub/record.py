@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePath
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from huggingface_hub.errors import EntryNotFoundError
 from huggingface_hub.repocard import metadata_load
 from yaml import YAMLError
 
-from hf_syncmt.atomic import atomic_path
+from hf_syncmt.formats.versioned import open_versioned, save_versioned
 from hf_syncmt.model.errors import SyncMTError
 
 RECORD_NAME = "run_record.json"
@@ -95,35 +95,19 @@ class RunRecord:
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Read the record in a model's `folder`."""
-        path = Path(folder, RECORD_NAME)
-        try:
-            fields = json.loads(path.read_bytes())
-            if (version := fields.pop("format_version")) <= FORMAT_VERSION:
-                return cls._from_fields(fields)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise SyncMTError(f"{path} is not a valid run record: {error}") from error
-        raise SyncMTError(f"{path} has format version {version}, so you must upgrade hf-syncmt to read it.")
+        with open_versioned(Path(folder, RECORD_NAME), FORMAT_VERSION) as (_, fields):
+            for name, kind in (("data", Origin), ("inherited", Origin), ("scores", ScoreRecord)):
+                fields[name] = [kind(**each) for each in fields.get(name, [])]
+            fields["base"] = Origin(**fields["base"]) if fields.get("base") else None
+            return cls(**fields)
 
     def save(self, folder: str | Path) -> None:
         """Write the record into `folder`, with absolute paths cut to their last part."""
-        fields = {"format_version": FORMAT_VERSION, **without_paths(asdict(self))}
-        with atomic_path(Path(folder, RECORD_NAME)) as draft:
-            draft.write_text(json.dumps(fields, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+        save_versioned(Path(folder, RECORD_NAME), FORMAT_VERSION, without_paths(asdict(self)))
 
     def origins(self) -> list[Origin]:
         """Return every corpus and base model whose licence applies to this model."""
         return [*self.data, *([self.base] if self.base else []), *self.inherited]
-
-    @classmethod
-    def _from_fields(cls, fields: dict[str, Any]) -> Self:
-        record = cls(**fields)
-        return replace(
-            record,
-            data=[Origin(**origin) for origin in fields.get("data", [])],
-            base=Origin(**fields["base"]) if record.base else None,
-            inherited=[Origin(**origin) for origin in fields.get("inherited", [])],
-            scores=[ScoreRecord(**scores) for scores in fields.get("scores", [])],
-        )
 
 
 def lineage(model: str | Path) -> list[Origin]:

@@ -1,11 +1,10 @@
 """What a run's folder was started with, so that only the same run resumes there."""
 
-import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from hf_syncmt.atomic import atomic_path
+from hf_syncmt.formats.versioned import open_versioned, save_versioned
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.train import checkpoints
 
@@ -32,21 +31,14 @@ class Manifest:
     def load(cls, run: Path) -> "Manifest | None":
         if not (run / NAME).exists():
             return None
-        try:
-            fields = json.loads((run / NAME).read_bytes())
-            if (version := fields.pop("format_version")) == 2:
+        with open_versioned(run / NAME, FORMAT_VERSION) as (version, fields):
+            if version == 2:
                 model = {} if "base" in fields["recipe"] else {"model.tag_position": "decoder"}
                 fields["defaults"] = model | FORMAT_2_DEFAULTS | fields["defaults"]
-            if version <= FORMAT_VERSION:
-                return cls(**fields)
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise SyncMTError(f"{run / NAME} is damaged: {error}") from error
-        raise SyncMTError(f"{run / NAME} has format version {version}; upgrade hf-syncmt to resume it.")
+            return cls(**fields)
 
     def save(self, run: Path) -> None:
-        with atomic_path(run / NAME) as draft:
-            fields = {"format_version": FORMAT_VERSION, **asdict(self)}
-            draft.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+        save_versioned(run / NAME, FORMAT_VERSION, asdict(self))
 
     def recipe_values(self) -> dict[str, Any]:
         """The recipe as its file would have it."""

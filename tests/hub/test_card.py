@@ -38,8 +38,8 @@ def test_a_record_comes_back_as_saved(tmp_path):
     ("content", "message"),
     [
         ('{"format_version": 3, "new": 1}', "upgrade hf-syncmt"),
-        ('{"format_version": 1}', "not a valid run record"),
-        ("[", "not a valid run record"),
+        ('{"format_version": 1}', "is damaged"),
+        ("[", "is damaged"),
     ],
 )
 def test_a_newer_or_broken_record_is_refused(tmp_path, content, message):
