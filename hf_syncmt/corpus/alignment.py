@@ -11,12 +11,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from hf_syncmt.corpus import MAX_LENGTH
-from hf_syncmt.corpus.cleaning import choose_languages, clean, same_languages
-from hf_syncmt.corpus.inputs import Input
+from hf_syncmt.corpus.cleaning import choose_languages, clean, column_languages
 from hf_syncmt.corpus.joining import POSITION, USABLE, join_partition
 from hf_syncmt.corpus.keys import filled, hashes, language_keys, row_keys
-from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext
+from hf_syncmt.corpus.readers.rows import CONTEXT, Input, ReadContext
 from hf_syncmt.corpus.report import SPLITS, Report, SplitReport
 from hf_syncmt.corpus.spill import Partitions, Spill, blocks, partition_count
 from hf_syncmt.corpus.store import Draft
@@ -24,11 +22,13 @@ from hf_syncmt.corpus.store import Draft
 
 @dataclass(frozen=True)
 class Options:
-    source: str | None = None
-    languages: Sequence[str] | None = None
-    columns: Sequence[str] = ()
-    max_length: int = MAX_LENGTH
-    hold_out: int = 0
+    """Those of `load_corpus`. Their names and order are part of a prepared corpus's digest."""
+
+    source: str | None
+    languages: Sequence[str]
+    columns: Sequence[str]
+    max_length: int
+    hold_out: int
     verbatim: bool = False  # Treat training rows as valid and test rows are treated.
     encoding: str | None = None
 
@@ -37,24 +37,20 @@ def align(inputs: Sequence[Input], options: Options, report: Report, scratch: Pa
     staged, column_sets = stage(inputs, options, report, scratch)
     if not column_sets:
         raise report.nothing_usable()
-    names = same_languages(column_sets)
+    names = column_languages(column_sets)
     languages = choose_languages(list(dict.fromkeys(names.values())), options.source, options.languages)
     splits: dict[str, Callable[[], Iterator[pa.Table]]] = {}
     scored = np.zeros(0, np.uint64)
-    for split in sorted(
-        staged, key=SPLITS.index, reverse=True
-    ):  # Training rows last, to compare with the rest.
-        training = split == "train" and not options.verbatim
+    # Training rows come last, so that they can be compared with the rest.
+    for split in sorted(staged, key=SPLITS.index, reverse=True):
+        training, counts = split == "train" and not options.verbatim, report.split(split)
         tables = blocks((select(table, names, languages) for table in staged[split].drain()), len(languages))
-        partitions = Partitions(
-            scratch / f"{split}-by-source", partition_count(staged[split], len(languages))
-        )
+        count = partition_count(staged[split], len(languages))
+        partitions = Partitions(scratch / f"{split}-by-source", count)
         max_length, unwanted = (options.max_length, scored) if training else (None, scored[:0])
-        deal_by_source(tables, partitions, languages, max_length, unwanted, report.split(split))
-        joined = (
-            join_partition(table, languages, training, report.split(split)) for table in partitions.drain()
-        )
-        result = in_order(joined, len(partitions.spills), scratch / f"{split}-by-position")
+        deal_by_source(tables, partitions, languages, max_length, unwanted, counts)
+        joined = (join_partition(table, languages, training, counts) for table in partitions.drain())
+        result = in_order(joined, count, scratch / f"{split}-by-position")
         splits[split] = result.__iter__
         if split != "train" and "train" in staged:
             scored = np.unique(np.concatenate([scored, *text_hashes(result, languages[0])]))
@@ -73,9 +69,8 @@ def stage(
             staged[split] = Spill(scratch / f"{split}-as-read")
         counts = report.split(split)
         read_before = counts.read
-        for table in item.read(
-            ReadContext(options.columns, counts, report.ignored, options.source, options.encoding)
-        ):
+        reading = ReadContext(options.columns, counts, report.ignored, options.source, options.encoding)
+        for table in item.read(reading):
             staged[split].append(table)
             counts.read += len(table)
             column_sets[tuple(name for name in table.column_names if name != CONTEXT)] = None
@@ -86,9 +81,8 @@ def stage(
 
 def select(table: pa.Table, names: dict[str, str], languages: Sequence[str]) -> pa.Table:
     table = table.rename_columns([names.get(name, name) for name in table.column_names])
-    table = table.append_column(
-        USABLE, pa.nulls(len(table), pa.bool_())
-    )  # With no column, rows would vanish.
+    # A table that has none of the languages would lose its rows with its last column.
+    table = table.append_column(USABLE, pa.nulls(len(table), pa.bool_()))
     return table.select([name for name in (*languages, CONTEXT, USABLE) if name in table.column_names])
 
 

@@ -1,27 +1,25 @@
 """Choosing a corpus's languages, and dropping the rows that are of no use."""
 
 from collections.abc import Collection, Sequence
+from itertools import permutations
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from langcodes import Language
 
 from hf_syncmt.corpus.keys import filled
 from hf_syncmt.corpus.report import SplitReport
-from hf_syncmt.languages import matching_languages, resolve_language
+from hf_syncmt.languages import matching_languages, resolve_language, same_language
 from hf_syncmt.model.errors import SyncMTError
 
 
-def same_languages(column_sets: Collection[Sequence[str]]) -> dict[str, str]:
+def column_languages(column_sets: Collection[Sequence[str]]) -> dict[str, str]:
     """A name for each column: `de_DE` in one file is the `de` of another, unless some file has both."""
     names = {code: code for columns in column_sets for code in columns}
-    for code in names:
-        # Portuguese is usually Brazil's, but a plain `pt` beside `pt_BR` is Portugal's.
-        region = "PT" if code == "pt" else Language.get(code).maximize().territory
-        at_home = f"{code}_{region}"
-        if at_home in names and not any(code in columns and at_home in columns for columns in column_sets):
-            names[at_home] = code
+    for code, regional in permutations(names, 2):
+        is_same = regional.startswith(f"{code}_") and same_language(code, regional)
+        if is_same and not any(code in columns and regional in columns for columns in column_sets):
+            names[regional] = code
     return names
 
 

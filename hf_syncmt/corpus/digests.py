@@ -8,7 +8,7 @@ from pathlib import Path
 
 from xxhash import xxh3_64, xxh3_128
 
-from hf_syncmt.corpus.inputs import Input
+from hf_syncmt.corpus.readers.rows import Input
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record
 

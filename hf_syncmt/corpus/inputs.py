@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from hf_syncmt.corpus.naming import line_file_language, split_in, split_named
 from hf_syncmt.corpus.readers import documents, hub, records, text, trees
-from hf_syncmt.corpus.readers.rows import ReadContext
+from hf_syncmt.corpus.readers.rows import Input, ReadContext
 from hf_syncmt.corpus.store import is_prepared, read_manifest, split_files
 from hf_syncmt.formats.files import format_of, plain_name
 from hf_syncmt.formats.registry import begins_as
@@ -39,16 +39,6 @@ READERS: dict[str, Reader] = {
 }
 TABLES = (".tsv", ".csv", ".jsonl", ".ndjson")
 ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
-
-
-@dataclass
-class Input:
-    """One table of aligned text. `identity` is whatever besides the files' bytes decides its rows."""
-
-    split: str | None
-    read: Callable[[ReadContext], Iterator[pa.Table]]
-    files: list[Path]
-    identity: str
 
 
 @dataclass
@@ -199,8 +189,7 @@ def find_inputs(
             # `train/ dev/` are splits, but `~/dev/` alone is just where someone works.
             finder.add(Candidate(path, split if "train" in folder_splits else None, asked=True))
         elif is_hub_name(str(name)):
-            for hub_split, read, identity in hub.open_dataset(str(name), finder.ignored):
-                finder.inputs.append(Input(hub_split, read, [], identity))
+            finder.inputs += hub.open_dataset(str(name), finder.ignored)
         else:
             raise SyncMTError(
                 f"{name} does not exist. A Hub dataset is written OWNER/NAME or OWNER/NAME:CONFIG."

@@ -61,9 +61,8 @@ def contested_sources(table: pa.Table, targets: Sequence[str], source_of_row: np
     """Which sources have one language in several rows, or rows in several contexts."""
     contested = np.zeros(len(table), bool)
     for language in targets:
-        contested |= (
-            np.bincount(source_of_row[table[language].is_valid().to_numpy()], minlength=len(table)) > 1
-        )
+        declared = table[language].is_valid().to_numpy()
+        contested |= np.bincount(source_of_row[declared], minlength=len(table)) > 1
     if CONTEXT in table.column_names:
         context = codes_of(table[CONTEXT])
         sources, context = source_of_row[context >= 0], context[context >= 0]

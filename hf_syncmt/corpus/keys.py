@@ -14,13 +14,9 @@ def filled(column: pa.ChunkedArray) -> np.ndarray:
     return has_text.fill_null(False).to_numpy()
 
 
-def text_keys(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Texts that differ only in the space around them, or in how accents are encoded, get the same key."""
-    return pc.utf8_normalize(pc.utf8_trim_whitespace(column), "NFD")
-
-
 def language_keys(column: pa.ChunkedArray, language: str, source: str) -> pa.ChunkedArray:
-    keys = text_keys(column)
+    """Texts that differ only in the space around them, or in how accents are encoded, get the same key."""
+    keys = pc.utf8_normalize(pc.utf8_trim_whitespace(column), "NFD")
     return keys if language == source else pc.binary_join_element_wise(language, keys, "\0")
 
 

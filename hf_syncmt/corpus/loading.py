@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hf_syncmt.cache import cached_folder, scratch_folder
 from hf_syncmt.corpus.digests import code_digest
 from hf_syncmt.corpus.naming import split_named
-from hf_syncmt.corpus.preparing import Plan, make_plan
+from hf_syncmt.corpus.preparing import Data, Plan, make_plan
 from hf_syncmt.corpus.report import SPLITS, Report
 from hf_syncmt.corpus.store import read_manifest
 from hf_syncmt.model.errors import SyncMTError
@@ -27,7 +26,7 @@ class Corpus:
 
 
 def load_corpus(
-    data: Sequence[str | Path] | str | Path,
+    data: Data,
     *,
     source: str | None = None,
     languages: Sequence[str] | None = None,
@@ -43,13 +42,16 @@ def load_corpus(
         columns: The languages of tables and catalogs that do not name theirs: `["en", "de"]`.
         max_length: The longest training text, in characters.
         hold_out: How many training rows to validate on, if the data has no validation split.
+
+    Returns:
+        The corpus, whose splits are memory-mapped from the cache.
     """
     with scratch_folder("corpora") as scratch:
         return open_cached(make_plan(data, scratch, source, languages, columns, max_length, hold_out))
 
 
 def load_test_set(
-    data: Sequence[str | Path] | str | Path,
+    data: Data,
     split: str | None = None,
     *,
     source: str | None = None,
@@ -61,7 +63,7 @@ def load_test_set(
     By default that is `test`, or else `valid`, or else all of the data.
     """
     with scratch_folder("corpora") as scratch:
-        plan = make_plan(data, scratch, source, languages, columns, None, 0)
+        plan = make_plan(data, scratch, source, languages, columns)
         found = [name for name in SPLITS if any((item.split or "train") == name for item in plan.inputs)]
         chosen = split_named(split) if split else found[-1]
         if chosen not in found:
@@ -74,12 +76,8 @@ def open_cached(plan: Plan) -> Corpus:
     from datasets import Dataset
 
     origin = plan.digest()
-
-    def build(draft: Path) -> None:
-        with scratch_folder("corpora") as scratch:
-            plan.write(draft, ".arrow", origin, scratch)
-
-    folder = cached_folder("corpora", f"{origin} {code_digest()}", build)
+    key = f"{origin} {code_digest()}"
+    folder = cached_folder("corpora", key, lambda draft: plan.write(draft, ".arrow", origin))
     manifest = read_manifest(folder)
     splits = {split: Dataset.from_file(str(folder / f"{split}.arrow")) for split in manifest.splits}
     return Corpus(splits, manifest.languages, manifest.source, manifest.fingerprint, manifest.report)

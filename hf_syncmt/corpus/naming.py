@@ -63,7 +63,9 @@ def is_pair(part: re.Match[str], parts: list[re.Match[str]]) -> bool:
     return any(other[0] in part[0].split("-") for other in parts if other is not part and "-" in part[0])
 
 
-def catalog_language(path: Path) -> str | None:
-    """The language in `de.po`, `messages.de.po` or `de/messages.po`."""
-    stem = Path(plain_name(path)).stem
-    return next(filter(is_short_code, [stem.rpartition(".")[2], path.absolute().parent.name]), None)
+def catalog_locale(path: Path) -> str:
+    """The locale in `de/LC_MESSAGES/app.po`, `sr@latin.po`, `de.po`, `app.de.po` or `de/app.po`, if any."""
+    folder, stem = path.absolute().parent, Path(plain_name(path)).stem
+    if folder.name == "LC_MESSAGES":
+        return folder.parent.name
+    return stem if "@" in stem else next(filter(is_short_code, [stem.rpartition(".")[2], folder.name]), "")

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,33 +12,40 @@ from pathlib import Path
 import pyarrow as pa
 
 from hf_syncmt.atomic import atomic_path
+from hf_syncmt.corpus import MAX_LENGTH
 from hf_syncmt.corpus.alignment import Options, align
 from hf_syncmt.corpus.cleaning import choose_languages
 from hf_syncmt.corpus.digests import inputs_digest
 from hf_syncmt.corpus.holdout import hold_out
-from hf_syncmt.corpus.inputs import Input, find_inputs
+from hf_syncmt.corpus.inputs import find_inputs
 from hf_syncmt.corpus.readers.records import parquet_batches
+from hf_syncmt.corpus.readers.rows import Input
 from hf_syncmt.corpus.report import SPLITS, Report
 from hf_syncmt.corpus.store import MANIFEST, CorpusManifest, Draft, is_prepared, read_manifest, write_corpus
 from hf_syncmt.model.errors import SyncMTError
 
+Data = Sequence[str | Path] | str | Path
+
 
 @dataclass
 class Plan:
+    """What to read for a corpus, and how."""
+
     inputs: list[Input]
     ignored: list[str]
     options: Options
     prepared: CorpusManifest | None  # If the data is one prepared corpus and nothing else.
+    scratch: Path
 
     def digest(self) -> str:
         # An option that is not set stays out, so that a corpus of an earlier release keeps its digest.
         options = {name: value for name, value in asdict(self.options).items() if value or name != "encoding"}
         return inputs_digest(self.inputs, options)
 
-    def write(self, folder: Path, suffix: str, origin: str, scratch: Path) -> CorpusManifest:
-        draft = self.already_aligned() or align(
-            self.inputs, self.options, Report(ignored=self.ignored), scratch
-        )
+    def write(self, folder: Path, suffix: str, origin: str) -> CorpusManifest:
+        """Write the corpus. `origin` is what `digest` gave before any file was read."""
+        report = Report(ignored=self.ignored)
+        draft = self.already_aligned() or align(self.inputs, self.options, report, self.scratch)
         manifest = write_corpus(hold_out(draft, self.options.hold_out), folder, suffix, origin)
         if self.digest() != origin:
             raise SyncMTError("The data changed while it was being read. Run the command again.")
@@ -50,11 +57,8 @@ class Plan:
         if prepared is None or options.max_length != prepared.max_length:
             return None
         files = {str(item.split): item.files[0] for item in self.inputs}
-        if any(
-            batch.schema.names != prepared.languages
-            for path in files.values()
-            for batch in islice(parquet_batches(path), 1)
-        ):
+        first_batches = (batch for path in files.values() for batch in islice(parquet_batches(path), 1))
+        if any(batch.schema.names != prepared.languages for batch in first_batches):
             return None
         languages = choose_languages(prepared.languages, options.source, options.languages)
         if languages[0] != prepared.source or set(languages) != set(prepared.languages):
@@ -65,37 +69,29 @@ class Plan:
 
 
 def make_plan(
-    data: Sequence[str | Path] | str | Path,
+    data: Data,
     scratch: Path,
     source: str | None,
     languages: Sequence[str] | None,
     columns: Sequence[str] | None,
-    max_length: int | None,
-    hold_out: int,
+    max_length: int | None = None,
+    hold_out: int = 0,
     encoding: str | None = None,
 ) -> Plan:
     data = [data] if isinstance(data, str | Path) else data
-    options = Options(
-        source,
-        list(languages or []),
-        [name.strip() for name in columns or []],
-        hold_out=hold_out,
-        encoding=encoding,
-    )
-    inputs, ignored = find_inputs(data, options.columns, scratch, source)
+    columns = [name.strip() for name in columns or []]
+    inputs, ignored = find_inputs(data, columns, scratch, source)
     folder = Path(data[0]).expanduser()
     prepared = read_manifest(folder) if len(data) == 1 and is_prepared(folder) else None
-    if prepared:
-        keeps_source = not languages or prepared.source in choose_languages(
-            prepared.languages, source, languages
-        )
-        own_source = prepared.source if keeps_source else None
-        options = replace(options, source=source or own_source, max_length=prepared.max_length)
-    return Plan(inputs, ignored, replace(options, max_length=max_length or options.max_length), prepared)
+    if prepared and not source and prepared.source in choose_languages(prepared.languages, None, languages):
+        source = prepared.source
+    max_length = max_length or (prepared.max_length if prepared else MAX_LENGTH)
+    options = Options(source, list(languages or []), columns, max_length, hold_out, encoding=encoding)
+    return Plan(inputs, ignored, options, prepared, scratch)
 
 
 def prepare_corpus(
-    data: Sequence[str | Path] | str | Path,
+    data: Data,
     output: str | Path,
     *,
     source: str | None = None,
@@ -126,7 +122,7 @@ def prepare_corpus(
             origin = plan.digest()
             if earlier and not overwrite and read_manifest(output).origin != origin:
                 raise SyncMTError(f"{output} holds a different corpus. Give --overwrite to replace it.")
-            manifest = plan.write(draft, ".parquet", origin, Path(scratch))
+            manifest = plan.write(draft, ".parquet", origin)
             if earlier and earlier_corpus(output):
                 output.rename(replaced)
     finally:

@@ -47,17 +47,11 @@ class Report:
 
     @classmethod
     def from_dict(cls, saved: dict[str, Any]) -> "Report":
-        splits = {
-            name: SplitReport(
-                split["read"],
-                split["kept"],
-                Counter(split["dropped"]),
-                split["long_cells"],
-                split["languages"],
-            )
-            for name, split in saved["splits"].items()
-        }
-        return cls(splits, list(saved["ignored"]))
+        report = cls(ignored=list(saved["ignored"]))
+        for name, split in saved["splits"].items():
+            counts = {key: split[key] for key in ("read", "kept", "long_cells", "languages")}
+            report.splits[name] = SplitReport(dropped=Counter(split["dropped"]), **counts)
+        return report
 
     def nothing_usable(self) -> SyncMTError:
         return SyncMTError(" ".join(["The corpus has no usable rows.", *str(self).splitlines()[:6]]))

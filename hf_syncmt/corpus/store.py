@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 from xxhash import xxh3_128
 
 from hf_syncmt.corpus.report import SPLITS, Report
+from hf_syncmt.corpus.spill import merge
 from hf_syncmt.model.errors import SyncMTError
 
 MANIFEST = "syncmt_corpus.json"
@@ -70,42 +70,35 @@ def split_files(folder: Path, manifest: CorpusManifest) -> dict[str, Path]:
 def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> CorpusManifest:
     """Write `.parquet` files to keep, or `.arrow` files to map into memory."""
     folder.mkdir(exist_ok=True)
-    digests = {
-        split: write_split(draft, split, folder / f"{split}{suffix}")
-        for split in SPLITS
-        if split in draft.splits
-    }
-    digests = {split: digest for split, digest in digests.items() if draft.report.split(split).kept}
+    digests = {}
+    for split in sorted(draft.splits, key=SPLITS.index):
+        path = folder / f"{split}{suffix}"
+        digest = write_split(draft, split, path)
+        if draft.report.split(split).kept:
+            digests[split] = digest
+        else:
+            path.unlink()
     if not digests:
         raise draft.report.nothing_usable()
-    fingerprint = xxh3_128(json.dumps([draft.languages, digests]).encode()).hexdigest()
+    languages, report = draft.languages, draft.report
+    fingerprint = xxh3_128(json.dumps([languages, digests]).encode()).hexdigest()
     manifest = CorpusManifest(
-        draft.languages[0],
-        draft.languages,
-        list(digests),
-        draft.max_length,
-        fingerprint,
-        origin,
-        draft.report,
+        languages[0], languages, list(digests), draft.max_length, fingerprint, origin, report
     )
-    saved = {"format_version": FORMAT_VERSION, **vars(manifest), "report": draft.report.to_dict()}
+    saved = {"format_version": FORMAT_VERSION, **vars(manifest), "report": report.to_dict()}
     (folder / MANIFEST).write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
     return manifest
 
 
 def write_split(draft: Draft, split: str, path: Path) -> list[str]:
-    """Write the split if it has rows, count them, and return digests that do not depend on batch sizes."""
+    """Write the split, count its rows, and return digests that do not depend on batch sizes."""
     schema = pa.schema([(language, pa.string()) for language in draft.languages])
     report = draft.report.split(split)
     report.kept, report.languages = 0, dict.fromkeys(draft.languages, 0)
     digests = {language: (xxh3_128(), xxh3_128()) for language in draft.languages}
-    with ExitStack() as stack:
-        writer = None
+    with open_writer(path, schema) as writer:
         for table in filter(len, draft.splits[split]()):
-            table = pa.concat_tables(
-                [schema.empty_table(), table], promote_options="default"
-            ).combine_chunks()
-            writer = writer or stack.enter_context(open_writer(path, schema))
+            table = merge([schema.empty_table(), table])  # It gets the languages that it lacks.
             writer.write_table(table, GROUP_ROWS)
             report.kept += len(table)
             for language, (lengths, texts) in digests.items():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hf_syncmt.corpus.naming import catalog_language
+from hf_syncmt.corpus.naming import catalog_locale
 from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext, language_in, spread, tables_of
 from hf_syncmt.formats.base import Document, Translation
 from hf_syncmt.formats.files import format_of
@@ -27,7 +27,7 @@ def read_tmx(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
 def read_document(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     document = open_document(path, encoding=reading.encoding)
     if not document.multilingual:
-        return tables_of(bilingual_rows(document, None, reading))
+        return tables_of(bilingual_rows(document, "", reading))
     document.source_language = source = document.source_language or reading.source or "en"
     codes = document.languages() or [code for unit in document.units() for code in unit.translations]
     targets = {language_in(code, path): document for code in dict.fromkeys(codes)}
@@ -35,20 +35,18 @@ def read_document(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
 
 
 def read_catalog(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
-    locale = locale_of(path)
-    if locale and "@" in locale and not is_language(locale):  # Such as the generated `en@quot`.
+    locale = catalog_locale(path)
+    if "@" in locale and not is_language(locale):  # Such as the generated `en@quot`.
         reading.ignored.append(f"{path.name} (the locale {locale} has no language code)")
-    else:
-        catalog = (
-            Catalog(path, encoding=reading.encoding) if format_of(path) == ".po" else read_compiled(path)
-        )
-        yield from tables_of(bilingual_rows(catalog, locale, reading))
+        return
+    catalog = Catalog(path, encoding=reading.encoding) if format_of(path) == ".po" else read_compiled(path)
+    yield from tables_of(bilingual_rows(catalog, locale, reading))
 
 
-def bilingual_rows(document: Document, locale: str | None, reading: ReadContext) -> Iterator[dict[str, str]]:
+def bilingual_rows(document: Document, locale: str, reading: ReadContext) -> Iterator[dict[str, str]]:
     """A row for each unit, or two for a plural. An untranslated one only holds its source's place."""
     reading.report.skip("obsolete", document.obsolete)
-    languages = cache(partial(catalog_languages, document.path, locale or "", reading))
+    languages = cache(partial(catalog_languages, document.path, locale, reading))
     for unit in document.units():
         source, target = languages(*document.languages_of(unit))
         found = next(iter(unit.translations.values()), Translation("", reviewed=True))
@@ -81,27 +79,15 @@ def reviewed_rows(
         yield from rows.values()
 
 
-def locale_of(path: Path) -> str | None:
-    """The locale whose tree the catalog is in, or which it is named after."""
-    folder = path.absolute().parent
-    if folder.name == "LC_MESSAGES":
-        return folder.parent.name
-    return path.stem if "@" in path.stem else catalog_language(path)
-
-
 def catalog_languages(
     path: Path, locale: str, reading: ReadContext, source: str, target: str
 ) -> tuple[str, str]:
     """The languages of sources and translations, given those that the file declares."""
-    declared, placed = (code if is_language(code) else "" for code in (target, locale))
+    declared, placed = (canonical_language(code) if is_language(code) else "" for code in (target, locale))
     named_source, named_target = ["", "", *reading.positions.values()][-2:]
     # gettext goes by the tree, and a header often says `pt` or `zh` where the name says `pt_BR` or `zh_TW`.
-    refines = (
-        declared and placed and canonical_language(placed).startswith(f"{canonical_language(declared)}_")
-    )
-    if placed and (refines or path.absolute().parent.name == "LC_MESSAGES"):
-        declared = placed
-    target = declared or placed or named_target
+    place_wins = path.absolute().parent.name == "LC_MESSAGES" or placed.startswith(f"{declared}_")
+    target = placed if placed and place_wins else declared or placed or named_target
     if not target:
         raise SyncMTError(f"{path} declares no language. Name its two languages, as in --columns en,de.")
     if not matching_languages(named_target, (target,)):

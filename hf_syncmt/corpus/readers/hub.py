@@ -1,6 +1,6 @@
 """Datasets on the Hugging Face Hub."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -10,14 +10,12 @@ import pyarrow as pa
 
 from hf_syncmt.corpus.naming import split_in
 from hf_syncmt.corpus.readers.records import read_batches
-from hf_syncmt.corpus.readers.rows import BATCH_ROWS, ReadContext
+from hf_syncmt.corpus.readers.rows import BATCH_ROWS, Input, ReadContext
 from hf_syncmt.model.errors import SyncMTError
 
 
-def open_dataset(
-    name: str, ignored: list[str]
-) -> Iterator[tuple[str | None, Callable[[ReadContext], Iterator[pa.Table]], str]]:
-    """The split, reader and identity of each part of `OWNER/NAME`, `OWNER/NAME:A,B` or `OWNER/NAME:*-en`."""
+def open_dataset(name: str, ignored: list[str]) -> Iterator[Input]:
+    """Each split of each configuration of `OWNER/NAME`, `OWNER/NAME:A,B` or `OWNER/NAME:*-en`."""
     import datasets
 
     repository, _, wanted = name.partition(":")
@@ -32,7 +30,7 @@ def open_dataset(
     for splits in loaded:
         for split, dataset in splits.items():
             if split_in(split) or not any(map(split_in, splits)):
-                yield split_in(split), partial(read_dataset, dataset, name), dataset._fingerprint
+                yield Input(split_in(split), partial(read_dataset, dataset, name), [], dataset._fingerprint)
             else:
                 ignored.append(f"split {split!r} of {name} (not train, validation or test)")
 

@@ -7,25 +7,15 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow.types import is_nested, is_struct
 
-from hf_syncmt.corpus.readers.rows import (
-    BATCH_ROWS,
-    ReadContext,
-    distinct_languages,
-    language_in,
-    spread,
-    tables_of,
-)
+from hf_syncmt.corpus.readers.rows import BATCH_ROWS, ReadContext, language_in, once_each, spread, tables_of
 from hf_syncmt.formats.files import open_binary, read_lines
 from hf_syncmt.formats.header import FIRST_ROWS, heading_language, language_columns, names_language
 from hf_syncmt.formats.json_lines import json_rows
 from hf_syncmt.model.errors import SyncMTError
 
 NESTED = ("translation", "translations")
-NO_LANGUAGES = (
-    "has no 'translation' field and no two fields named after languages (it has {}). "
-    "Name them, as in --columns source=en,target=de."
-)
 
 
 def read_json_lines(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
@@ -36,24 +26,14 @@ def record_rows(
     records: Iterator[tuple[int, dict[str, Any]]], path: Path, reading: ReadContext
 ) -> Iterator[dict[str, str]]:
     sample = list(islice(records, FIRST_ROWS))
-    fields = list(dict.fromkeys(key for _, record in sample for key in record))
-    headings = reading.headings
-    flat = language_fields(fields, [record for _, record in sample], headings)
-    if sample and len(flat) < 2 and not any(nested_cells(record) for _, record in sample):
-        raise SyncMTError(f"{path} {NO_LANGUAGES.format(', '.join(fields))}")
-    reading.ignore_columns((key for key in fields if key not in flat and key not in NESTED), path.name)
+    fields, headings = language_fields([record for _, record in sample], path, reading), reading.headings
     for number, record in chain(sample, records):
-        cells = nested_cells(record) or [
-            (key, value)
-            for key, value in record.items()
-            if key in flat or (key not in fields and names_language(key))
-        ]
+        flat = (key for key in record if (fields[key] if key in fields else names_language(key)))
+        cells = nested_cells(record) or [(key, record[key]) for key in flat]
         if any(isinstance(value, dict | list) for _, value in cells):
-            raise SyncMTError(f"{path}, row {number}: a translation must be text, not a list or an object")
+            raise SyncMTError(f"{path}, row {number}: a translation must be text, not a list or an object.")
         if cells:
-            yield from spread(
-                (language_in(code_of(key, headings), path), as_text(value)) for key, value in cells
-            )
+            yield from spread((language_of(key, headings, path), as_text(value)) for key, value in cells)
         else:
             reading.report.skip("empty")
 
@@ -69,17 +49,26 @@ def nested_cells(record: dict[str, Any]) -> list[tuple[str, Any]]:
     return list(nested.items())
 
 
-def code_of(field: str, headings: dict[str, str]) -> str:
-    return headings.get(field) or heading_language(field) or field
+def language_of(field: str, headings: dict[str, str], path: Path) -> str:
+    return language_in(headings.get(field) or heading_language(field) or field, path)
 
 
 def as_text(value: Any) -> str:
     return "" if value is None or value != value else str(value)  # pandas writes NaN for a missing text.
 
 
-def language_fields(fields: list[str], sample: list[dict[str, Any]], headings: dict[str, str]) -> list[str]:
-    found = language_columns(fields, [[record.get(key) for key in fields] for record in sample])
-    return [key for index, key in enumerate(fields) if index in found or key in headings]
+def language_fields(sample: list[dict[str, Any]], path: Path, reading: ReadContext) -> dict[str, bool]:
+    """Whether each field of the first records holds a language. The others are reported as ignored."""
+    keys = list(dict.fromkeys(key for record in sample for key in record))
+    found = language_columns(keys, [[record.get(key) for key in keys] for record in sample])
+    fields = {key: index in found or key in reading.headings for index, key in enumerate(keys)}
+    if sample and sum(fields.values()) < 2 and not any(map(nested_cells, sample)):
+        raise SyncMTError(
+            f"{path} has no 'translation' field and no two fields named after languages "
+            f"(it has {', '.join(keys)}). Name them, as in --columns source=en,target=de."
+        )
+    reading.ignore_columns((key for key in keys if not fields[key] and key not in NESTED), path.name)
+    return fields
 
 
 def read_parquet(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
@@ -114,25 +103,20 @@ def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: ReadCon
     """Columns of text stay in Arrow; only lists of languages go through Python, row by row."""
     fields: list[str] = []
     for batch in filter(len, batches):
-        nested = [
-            name for name in NESTED if name in batch.schema.names and pa.types.is_nested(batch[name].type)
-        ]
+        names = batch.schema.names
+        nested = next((name for name in NESTED if name in names and is_nested(batch[name].type)), None)
         if nested:
-            column = batch[nested[0]]
-            if not pa.types.is_struct(column.type) or any(
-                pa.types.is_nested(part.type) for part in column.type
-            ):
-                records = batch.select(nested[:1]).to_pylist(maps_as_pydicts="lossy")
+            kind = batch[nested].type
+            if not is_struct(kind) or any(is_nested(part.type) for part in kind):
+                records = batch.select([nested]).to_pylist(maps_as_pydicts="lossy")
                 yield from tables_of(record_rows(enumerate(records, 1), path, reading))
                 continue
-            fields = [part.name for part in column.type]
-            batch = pa.record_batch(column.flatten(), names=fields)
+            fields = [part.name for part in kind]
+            batch = pa.record_batch(batch[nested].flatten(), names=fields)
         elif not fields:
-            fields = language_fields(batch.schema.names, batch[:FIRST_ROWS].to_pylist(), reading.headings)
-            if len(fields) < 2:
-                raise SyncMTError(f"{path} {NO_LANGUAGES.format(', '.join(batch.schema.names))}")
-            reading.ignore_columns((name for name in batch.schema.names if name not in fields), path.name)
-        languages = distinct_languages([code_of(name, reading.headings) for name in fields], path)
+            is_language = language_fields(batch[:FIRST_ROWS].to_pylist(), path, reading)
+            fields = [name for name in names if is_language[name]]
+        languages = once_each([language_of(name, reading.headings, path) for name in fields], path)
         yield pa.table([text_column(batch[name], name, path) for name in fields], names=languages)
 
 
@@ -140,4 +124,4 @@ def text_column(column: pa.Array, name: str, path: Path) -> pa.Array:
     try:
         return column.cast(pa.string()).fill_null("")
     except pa.ArrowException as error:
-        raise SyncMTError(f"{path}: column {name!r} holds {column.type}, not UTF-8 text") from error
+        raise SyncMTError(f"{path}: column {name!r} holds {column.type}, not UTF-8 text.") from error

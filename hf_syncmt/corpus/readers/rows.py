@@ -4,9 +4,10 @@ In a reader's table, an empty string is a translation that was left blank, and n
 does not speak of. The difference tells which occurrence of a repeated source a row is.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 import pyarrow as pa
@@ -47,6 +48,16 @@ class ReadContext:
                 self.ignored.append(note)
 
 
+@dataclass
+class Input:
+    """One table of aligned text. `identity` is whatever besides the files' bytes decides its rows."""
+
+    split: str | None
+    read: Callable[[ReadContext], Iterator[pa.Table]]
+    files: list[Path]
+    identity: str
+
+
 def language_in(code: str, name: object) -> str:
     """The canonical form of a code that was found in the file `name`."""
     try:
@@ -55,7 +66,8 @@ def language_in(code: str, name: object) -> str:
         raise SyncMTError(f"{name}: {error}") from error
 
 
-def distinct_languages(codes: Iterable[str], name: object) -> list[str]:
+def once_each(codes: Iterable[str], name: object) -> list[str]:
+    """The canonical forms of a table's languages, none of which may be repeated."""
     languages = [language_in(code, name) for code in codes]
     if repeated := [language for language in languages if languages.count(language) > 1]:
         raise SyncMTError(f"{name} has {repeated[0]} twice. Each language may have one column.")

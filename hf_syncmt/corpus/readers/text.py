@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext, batches, distinct_languages
+from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext, batches, once_each
 from hf_syncmt.formats.delimited import AS_CSV, fitted, table_rows
 from hf_syncmt.formats.files import format_of, read_lines
 from hf_syncmt.formats.header import FIRST_ROWS, find_header, key_column
@@ -20,14 +20,13 @@ GENERIC_HEADING = re.compile(r"(source|target|src|tgt|trg|translation)([ _]?text
 
 
 def read_aligned_lines(files: list[tuple[str, Path]], reading: ReadContext) -> Iterator[pa.Table]:
-    languages = distinct_languages([language for language, _ in files], files[0][1].parent)
+    languages = once_each([language for language, _ in files], files[0][1].parent)
     texts = (reviewed_lines(path, language, reading) for language, path in files)
     for columns in zip_longest(*map(batches, texts), fillvalue=[]):
         if len(set(map(len, columns))) > 1:
-            counts = (
-                f"{path} has {sum(1 for _ in read_lines(path, reading.encoding))} lines" for _, path in files
-            )
-            raise SyncMTError(f"The files are not aligned: {', '.join(counts)}.")
+            lengths = {path: sum(1 for _ in read_lines(path, reading.encoding)) for _, path in files}
+            counts = ", ".join(f"{path} has {length} lines" for path, length in lengths.items())
+            raise SyncMTError(f"The files are not aligned: {counts}.")
         yield pa.table([pa.array(lines, pa.string()) for lines in columns], names=languages)
 
 
@@ -55,10 +54,18 @@ def read_table(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
         width = max(max(columns) + 1, *(index + 1 for index, cell in enumerate(header) if cell.strip()))
         reading.report.skip("above the header", header_index)
         reading.ignore_columns((cell for index, cell in enumerate(header) if index not in columns), path.name)
-    languages = distinct_languages(columns.values(), path)
+    languages = once_each(columns.values(), path)
     if reading.keeps_keys and header and (key := key_column(header, columns)) is not None:
         columns, languages = columns | {key: CONTEXT}, [*languages, CONTEXT]
-    for batch in batches(fitted_rows(chain(sample[start:], rows), width, header, path, reading)):
+
+    def data_rows() -> Iterator[list[str]]:
+        for number, cells in chain(sample[start:], rows):
+            if cells == header:
+                reading.report.skip("repeated header")
+            else:
+                yield fitted(cells, width, path, number)
+
+    for batch in batches(data_rows()):
         texts = [pa.array([cells[index] for cells in batch], pa.string()) for index in columns]
         yield pa.table(texts, names=languages)
 
@@ -69,20 +76,6 @@ def filled_rows(path: Path, reading: ReadContext) -> Iterator[tuple[int, list[st
             yield number, cells
         else:
             reading.report.skip("empty")
-
-
-def fitted_rows(
-    rows: Iterator[tuple[int, list[str]]],
-    width: int,
-    header: list[str] | None,
-    path: Path,
-    reading: ReadContext,
-) -> Iterator[list[str]]:
-    for number, cells in rows:
-        if cells == header:
-            reading.report.skip("repeated header")
-        else:
-            yield fitted(cells, width, path, number)
 
 
 def table_columns(
