@@ -81,7 +81,7 @@ class Android(KeyedDocument):
         return Node(name, *self.xml.spans[element], value if is_text else None)
 
     def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
-        forms = {str(child.name): child for child in group.children or () if child.text is not None}
+        forms = {str(child.name): child for child in group.children if child.text is not None}
         return {"": forms} if str(group.name).startswith("plurals/") and "other" in forms else {}
 
     def units(self) -> Iterator[Unit]:

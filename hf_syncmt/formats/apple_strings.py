@@ -29,16 +29,12 @@ class AppleStrings(KeyedDocument):
             position = entry.end()
             # `"Open";` is short for `"Open" = "Open";`.
             body = entry.span(2) if entry[2] else (entry.end(1), entry.end(1))
-            entries.append(
-                Node(text_of(entry[1]), entry.start(1), *body, position, text_of(entry[2] or entry[1]))
-            )
+            name, text = text_of(entry[1]), text_of(entry[2] or entry[1])
+            entries.append(Node(name, entry.start(1), *body, position, text))
         if (rest := NEXT.match(self.text, position)) and rest[1]:
             line = self.line_at(rest.start(1))
             raise SyncMTError(f'{self.path}, line {line}: expected an entry such as "key" = "text";')
         self.root = flat_root(self.text, entries)
-
-    def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
-        return {}
 
     def encode(self, value: str, text: str, node: Node) -> str:
         literal = escape(value, '"', prefix="\\U")

@@ -18,7 +18,7 @@ class Arb(JsonLocale):
         locale = child_named(self.root, "@@locale")
         self.language = locale.text if locale and locale.text and is_language(locale.text) else ""
         self.source_language = self.language
-        for child in self.root.children or ():
+        for child in self.root.children:
             if str(child.name).startswith("@"):
                 keep_unchanged(child)
                 child.copied = child.name != "@@last_modified"

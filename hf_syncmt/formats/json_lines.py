@@ -148,7 +148,7 @@ def with_member(line: str, group: str | None, name: str, value: object) -> str:
     if parent is None:
         return with_member(line, None, str(group), {name: value})
     if old := child_named(parent, name):
-        return line[: old.body - (old.children is not None)] + spelt_json(value) + line[old.end :]
+        return line[: old.body - bool(old.separator)] + spelt_json(value) + line[old.end :]
     first = (root.children or [root])[0]
     space = " " * (" " in line[first.body - 2 : first.body].rpartition(":")[2])
     end = parent.children[-1].end if parent.children else parent.body

@@ -6,7 +6,7 @@ from functools import cached_property
 from hf_syncmt.formats.base import Unit
 from hf_syncmt.formats.icu import is_message, message_faults, rewrite_message
 from hf_syncmt.formats.json_tree import DIALECT, parse_json, spelt_json
-from hf_syncmt.formats.keyed import KeyedDocument
+from hf_syncmt.formats.keyed import KeyedDocument, plural_group
 from hf_syncmt.formats.messages import Rewrite
 from hf_syncmt.formats.tree import Node
 
@@ -21,16 +21,17 @@ class JsonLocale(KeyedDocument):
 
     def parse(self) -> None:
         self.root = parse_json(self.text, self.path)
-        if self.template is self:
-            keep_blanks(self.root)
+        for node in self.root.walk() if self.template is self else ():
+            if node.text is not None and not node.text.strip():
+                node.text = None  # A source's blank strings are copied, as its numbers are.
 
     def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
         """i18next puts the category at the end of a key. `gender_other` alone is no plural."""
         stems: dict[str, dict[str, Node]] = {}
-        for child in group.children or ():
+        for child in group.children:
             if child.text is not None and (key := PLURAL_KEY.fullmatch(str(child.name))):
                 stems.setdefault(key[1], {})[key[2]] = child
-        return super().plurals_in(group) | {
+        return plural_group(group) | {
             stem: forms
             for stem, forms in stems.items()
             if "other" in forms and ("one" in forms or "count" in str(forms["other"].text))
@@ -59,31 +60,20 @@ class JsonLocale(KeyedDocument):
         return [] if is_message(unit.source) else super().pairs(unit, language, value)
 
 
-def keep_blanks(node: Node) -> None:
-    """A source's blank strings are copied, as its numbers are."""
-    for child in node.children or ():
-        if child.children:
-            keep_blanks(child)
-        elif child.text is not None and not child.text.strip():
-            child.text = None
-
-
 def keep_unchanged(node: Node) -> None:
     """Mark metadata, so that it is copied and not translated."""
-    node.text = None
-    for child in node.children or ():
-        keep_unchanged(child)
+    for each in node.walk():
+        each.text = None
 
 
-def dialect_of(document: JsonLocale, file_name: str) -> str:
+def dialect_of(root: Node, file_name: str) -> str:
     """The name of the format that a file in JSON is really in."""
-    entries = (document.root and document.root.children) or []
-    names = {str(entry.name) for entry in entries}
+    names = {str(entry.name) for entry in root.children}
     if "@@locale" in names or any(f"@{name}" in names for name in names):
         return "arb"
     if {"sourceLanguage", "strings"} <= names:
         return "xcstrings"
-    fields = [{field.name for field in entry.children or ()} for entry in entries]
+    fields = [{field.name for field in entry.children} for entry in root.children]
     if not fields or not all("message" in each for each in fields):
         return "json"
     # One or two groups may have a "message" by chance.

@@ -71,8 +71,8 @@ def parse_json(text: str, name: object, first_line: int = 1) -> Node:
     return root
 
 
-def child_named(group: Node | None, name: str) -> Node | None:
-    return next((child for child in (group and group.children) or () if child.name == name), None)
+def child_named(group: Node, name: str) -> Node | None:
+    return next((child for child in group.children if child.name == name), None)
 
 
 def spelt_json(value: object, ascii_only: bool = False) -> str:

@@ -10,8 +10,11 @@ from typing import ClassVar
 from hf_syncmt.formats.base import FORM_BREAK, Changes, Document, Keys, Translation, Unit
 from hf_syncmt.formats.messages import Form
 from hf_syncmt.formats.plurals import CATEGORIES, category_form, category_of
-from hf_syncmt.formats.tree import EMPTY, Dialect, Member, Node, TreeEditor
+from hf_syncmt.formats.tree import Dialect, Member, Node
+from hf_syncmt.formats.tree_editor import edited_text
 from hf_syncmt.model.errors import SyncMTError
+
+EMPTY = ("", '""', "''", "null", "~")  # Values that only keep a place for a translation.
 
 
 class KeyedDocument(Document):
@@ -36,9 +39,20 @@ class KeyedDocument(Document):
 
     def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
         """The forms of each plural among a group's children, by what their names begin with."""
-        forms = {str(child.name): child for child in group.children or () if child.text is not None}
-        is_plural = "other" in forms and len(forms) == len(group.children or ()) and {*forms} <= {*CATEGORIES}
-        return {"": forms} if is_plural and (len(forms) > 1 or "count" in str(forms["other"].text)) else {}
+        return {}
+
+    def members_of(self, group: Node) -> Iterator[Member]:
+        """A group's children. In the place of a plural's first form, there is one for every category."""
+        plurals = self.plurals_in(group)
+        stems = {node: stem for stem, nodes in plurals.items() for node in nodes.values()}
+        for child in group.distinct_children():
+            if child not in stems:
+                yield Member(child.name, child)
+            elif nodes := plurals.pop(stems[child], None):
+                forms = {category: node.text or "" for category, node in nodes.items()}
+                for category in CATEGORIES:
+                    node = nodes.get(category, nodes["other"])
+                    yield Member(stems[child] + category, node, category, forms)
 
     @cached_property
     def members(self) -> dict[Node, list[Member]]:
@@ -47,18 +61,8 @@ class KeyedDocument(Document):
         keys = Keys()
 
         def visit(group: Node, path: str) -> None:
-            stems = {node: stem for stem, forms in self.plurals_in(group).items() for node in forms.values()}
-            plurals, own = self.plurals_in(group) if stems else {}, members.setdefault(group, [])
-            for child in group.distinct_children():
-                if child not in stems:
-                    own.append(Member(child.name, child))
-                elif nodes := plurals.pop(stem := stems[child], None):
-                    forms = {category: node.text or "" for category, node in nodes.items()}
-                    own += (
-                        Member(stem + each, nodes.get(each, nodes["other"]), "", each, forms)
-                        for each in CATEGORIES
-                    )
-            for member in own:
+            members[group] = list(self.members_of(group))
+            for member in members[group]:
                 if member.node.children:
                     visit(member.node, f"{path}{member.name}.")
                 elif member.node.text is not None:
@@ -70,7 +74,7 @@ class KeyedDocument(Document):
 
     @cached_property
     def nodes(self) -> dict[str, Node]:
-        """Every value and group of the file, by its key."""
+        """Every value and group of the file, by its key, which this also gives to each value's node."""
         nodes: dict[str, Node] = {}
         keys = Keys()
 
@@ -133,7 +137,10 @@ class KeyedDocument(Document):
         if node is None and member.name == member.category:
             whole = self.nodes.get(member.key.rpartition(".")[0])
             return bool(whole and whole.text)
-        return bool(node and node.text is None and self.text[node.body : node.body_end] not in EMPTY)
+        return bool(node and node.text is None and not self.is_empty(node))
+
+    def is_empty(self, node: Node) -> bool:
+        return not node.children and self.text[node.body : node.body_end].strip() in EMPTY
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
         category = unit.data.category
@@ -144,23 +151,8 @@ class KeyedDocument(Document):
     def edited(self, changes: Changes) -> Iterator[str]:
         ((language, edits),) = changes.items()
         source = self.template
-        if source.root is None:
-            yield self.text
-            return
-        editor = TreeEditor(
-            source.text,
-            self.text,
-            source.members,
-            self.nodes,
-            edits,
-            self.dialect,
-            self.style,
-            self.encode,
-            self.copies,
-            self.root,
-        )
-        text = editor.edited(source.root)
-        if edits or text != self.text:
+        text = edited_text(self, source.root, edits) if source.root else self.text
+        if source.root and (edits or text != self.text):
             text = self.finish(text, language)
             written = self.reparsed(text).nodes
             for key, translation in edits.items():
@@ -172,7 +164,14 @@ class KeyedDocument(Document):
         yield text
 
 
-def flat_root(text: str, children: list[Node]) -> Node:
+def plural_group(group: Node) -> dict[str, dict[str, Node]]:
+    """`plurals_in` for formats in which a group of nothing but categories is a plural."""
+    forms = {str(child.name): child for child in group.children if child.text is not None}
+    is_plural = "other" in forms and len(forms) == len(group.children) and {*forms} <= {*CATEGORIES}
+    return {"": forms} if is_plural and (len(forms) > 1 or "count" in str(forms["other"].text)) else {}
+
+
+def flat_root(text: str, children: Sequence[Node]) -> Node:
     """The root of a file that is a list of entries. Comments that a blank line sets apart head the file."""
     above = text[: children[0].start] if children else text.rstrip() + "\n\n"
     body = max((blank.start() for blank in re.finditer(r"(?<=\S)[ \t]*\r?\n\s*\n", above)), default=0)

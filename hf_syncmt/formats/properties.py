@@ -32,17 +32,12 @@ class Properties(KeyedDocument):
         return None if data.isascii() else self.encoding or "iso-8859-1"
 
     def parse(self) -> None:
-        entries = [
-            Node(
-                joined(each["key"]), each.start("key"), *each.span("value"), each.end(), joined(each["value"])
-            )
-            for each in ENTRY.finditer(self.text)
-            if each["key"]
-        ]
+        entries = []
+        for entry in ENTRY.finditer(self.text):
+            if entry["key"]:
+                name, text = joined(entry["key"]), joined(entry["value"])
+                entries.append(Node(name, entry.start("key"), *entry.span("value"), entry.end(), text))
         self.root = flat_root(self.text, entries)
-
-    def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
-        return {}
 
     @cached_property
     def ascii_only(self) -> bool:
@@ -52,9 +47,8 @@ class Properties(KeyedDocument):
 
     def encode(self, value: str, text: str, node: Node) -> str:
         lacks_separator = text[node.body - 1] not in "=: \t\f\n"
-        return "=" * lacks_separator + re.sub(
-            r"^[ =:]", r"\\\g<0>", escape(value, ascii_only=self.ascii_only)
-        )
+        literal = re.sub(r"^[ =:]", r"\\\g<0>", escape(value, ascii_only=self.ascii_only))
+        return "=" * lacks_separator + literal
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         if not is_java_message(text):

@@ -4,7 +4,7 @@ import re
 
 from hf_syncmt.formats.header import names_language
 from hf_syncmt.formats.json_tree import spelt_json
-from hf_syncmt.formats.keyed import KeyedDocument, flat_root
+from hf_syncmt.formats.keyed import KeyedDocument, flat_root, plural_group
 from hf_syncmt.formats.tree import Dialect, Node
 from hf_syncmt.formats.yaml_tree import YamlTree, is_string
 from hf_syncmt.languages import canonical_language, same_language
@@ -17,13 +17,14 @@ class Rails(KeyedDocument):
     name = "yaml"
     dialect = Dialect(r"#[^\r\n]*+", "# {}", free_indentation=False)
     explicit_zero = True
+    plurals_in = staticmethod(plural_group)
 
     def parse(self) -> None:
         self.tree = YamlTree(self.text, self.path)
         documents = self.tree.documents
         if len(documents) > 1 or any(each.text is not None for each in documents):
             raise SyncMTError(f"{self.path} is not a locale file, which is one mapping of keys to texts.")
-        children = (documents[0].children if documents else None) or []
+        children = documents[0].children if documents else ()
         is_rooted = len(children) == 1 and not children[0].text and names_language(str(children[0].name))
         if is_rooted:
             self.root = children[0]

@@ -85,8 +85,8 @@ def open_document(
     if document.name == "json":
         from hf_syncmt.formats.json_locale import JsonLocale, dialect_of
 
-        assert isinstance(document, JsonLocale)
-        if (dialect := dialect_of(document, plain_name(path))) != "json":
+        assert isinstance(document, JsonLocale) and document.root
+        if (dialect := dialect_of(document.root, plain_name(path))) != "json":
             document = format_named(dialect)(path, encoding=encoding)
     document.source_language = source_language or document.source_language
     return document

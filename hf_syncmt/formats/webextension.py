@@ -19,7 +19,7 @@ class WebExtension(JsonLocale):
     def parse(self) -> None:
         super().parse()
         assert self.root is not None
-        for entry in self.root.children or ():
+        for entry in self.root.children:
             for field in entry.children or [entry]:
                 if field.name != "message":
                     keep_unchanged(field)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from hf_syncmt.formats.base import FORM_BREAK, Changes, Document, Translation, Unit
 from hf_syncmt.formats.directives import check_printf
-from hf_syncmt.formats.json_tree import child_named, parse_json
+from hf_syncmt.formats.json_tree import parse_json
 from hf_syncmt.formats.messages import Form
 from hf_syncmt.formats.plurals import CATEGORIES, category_form
 from hf_syncmt.languages import canonical_language, same_language, spelling_of
@@ -34,12 +34,12 @@ class StringCatalog(Document):
     bilingual = multilingual = marks_review = True
 
     def parse(self) -> None:
-        root = parse_json(self.text, self.path)
-        self.group = child_named(root, "strings")
+        members = {node.name: node for node in parse_json(self.text, self.path).children}
         try:
             catalog = json.loads(self.text, strict=False)
             self.source_language = self.own_source = catalog["sourceLanguage"].strip()
             self.strings: dict[str, Json] = catalog["strings"]
+            self.group = members["strings"]
             self.leaves = {
                 name: {code: dict(leaves_in(each)) for code, each in entry.get("localizations", {}).items()}
                 for name, entry in self.strings.items()
@@ -62,7 +62,7 @@ class StringCatalog(Document):
 
     def read_units(self) -> Iterator[Unit]:
         line, counted = 1, 0
-        starts = {node.name: node.start for node in (self.group and self.group.children) or ()}
+        starts = {node.name: node.start for node in self.group.children}
         for name, entry in self.strings.items():
             line += self.text.count("\n", counted, counted := starts[name])
             leaves = self.leaves[name]
@@ -145,8 +145,7 @@ class StringCatalog(Document):
         yield self.style.ends(text) if self.is_new else text
 
     def with_entries(self, entries: dict[str, Json]) -> str:
-        assert self.group is not None
-        nodes = self.group.children or []
+        nodes = self.group.children
         step = found[1] if (found := re.search(r"\n([ \t]+)", self.text)) else "  "
         colon = " : " if re.search(r'"strings" :', self.text) else ": "
 

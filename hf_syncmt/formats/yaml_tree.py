@@ -53,15 +53,14 @@ class YamlTree:
         self.anchors[anchor] = text = event.value if is_text else None
         if kind is yaml.ScalarEvent:
             end = begin + len(self.text[begin:end].rstrip())
-            return Node(
-                name, start, min(self.past(PROPERTIES, begin), end), end, self.past(COMMENT, end), text
-            )
+            body = min(self.past(PROPERTIES, begin), end)
+            return Node(name, start, body, end, self.past(COMMENT, end), text)
         if depth > DEEPEST:
             raise SyncMTError(f"{self.name} is nested more than {DEEPEST} deep.")
         if event.flow_style:
             children, closing = self.children(event, end, depth)
             for child in children:  # There, a comma may stand before the comment.
-                child.end = child.body_end + (child.children is not None)
+                child.end = child.body_end + bool(child.separator)
             return Node(name, start, end, closing, self.past(COMMENT, closing + 1), None, children, ",")
         body = self.past(PROPERTIES, begin) if key_end is None else self.past(COLON, key_end)
         children, _ = self.children(event, body, depth)
