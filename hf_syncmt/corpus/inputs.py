@@ -18,16 +18,15 @@ from hf_syncmt.corpus.readers import documents, hub, records, text, trees
 from hf_syncmt.corpus.readers.rows import Input, ReadContext
 from hf_syncmt.corpus.store import is_prepared, read_manifest, split_files
 from hf_syncmt.formats.files import format_of, plain_name
-from hf_syncmt.formats.registry import begins_as
+from hf_syncmt.formats.registry import SUFFIXES, begins_as
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record
 
 Reader = Callable[[Path, ReadContext], Iterator[pa.Table]]
+BILINGUAL = [suffix for suffix, name in SUFFIXES.items() if name in ("xliff", "ts", "xcstrings")]
 LOCALISATION_READERS: dict[str, Reader] = {
     ".tmx": documents.read_tmx,
-    **dict.fromkeys(
-        [".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".ts", ".xcstrings"], documents.read_document
-    ),
+    **dict.fromkeys(BILINGUAL, documents.read_document),
     **dict.fromkeys([".po", ".mo", ".gmo"], documents.read_catalog),
 }
 READERS: dict[str, Reader] = {
@@ -113,9 +112,9 @@ class Finder:
         for group in self.tree_files.values():
             files = {language: found.path for language, found in group.items()}
             first = next(iter(group.values()))
-            if first.asked and not {"", self.source} & {*files}:
-                for path in trees.partners_of(first.path, self.source):
-                    files.setdefault(trees.place_in_tree(path)[1], path)
+            lacks_source = first.asked and not {"", self.source} & {*files}
+            if lacks_source and (path := trees.source_beside(first.path, self.source)):
+                files.setdefault(trees.place_in_tree(path)[1], path)
             if len(files) > 1:
                 read = partial(trees.read_tree, files)
                 self.inputs.append(Input(first.split, read, list(files.values()), " ".join(files)))

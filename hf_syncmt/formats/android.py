@@ -13,16 +13,7 @@ from hf_syncmt.formats.inline import Code, Inline
 from hf_syncmt.formats.keyed import KeyedDocument
 from hf_syncmt.formats.messages import Rewrite
 from hf_syncmt.formats.tree import Dialect, Node
-from hf_syncmt.formats.xml import (
-    MARKUP,
-    Element,
-    XmlText,
-    declared_encoding,
-    escape_xml,
-    in_encoding,
-    local_name,
-)
-from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.formats.xml import MARKUP, Element, XmlDocument, XmlText, escape_xml, in_encoding
 
 REFERENCE = re.compile(r"\s*[@?][\w.*+]*[\w:/.]+\s*")
 # What the text between tags holds: an escape, a quotation mark, an entity, space, or other characters.
@@ -30,50 +21,42 @@ TOKEN = re.compile(
     r'\\u[0-9a-fA-F]{4}(?:\\u[dD][c-fC-F]\w\w)?|\\&\w+;|\\.|"|&#?[\w.-]+;|\s+|[^\\"&\s]+|.', re.S | re.A
 )
 PREDEFINED = re.compile(r"\\?&(#\w+|amp|lt|gt|quot|apos);")
-FIXED = re.compile(
-    r"<(\w+:g)\b[^>]*(?<!/)>.*?</\1\s*>", re.DOTALL
-)  # `<xliff:g>` marks what is not to be translated.
+# `<xliff:g>` marks what is not to be translated.
+FIXED = re.compile(r"<(\w+:g)\b[^>]*(?<!/)>.*?</\1\s*>", re.DOTALL)
 TOOLS_LOCALE = re.compile(r'\s+tools:locale="[^"]*"')
 
 
-class Android(KeyedDocument):
+class Android(XmlDocument, KeyedDocument):
     name = "android"
+    title, root_name = "an Android resource file", "resources"
     hints = ("java-printf-format",)
     dialect = Dialect(r"<!--(?s:.*?)-->", "<!-- {} -->")
 
-    def declared_encoding(self, data: bytes) -> str | None:
-        return declared_encoding(data)
-
     def parse(self) -> None:
-        self.xml = XmlText(self.text, self.path)
-        if (name := local_name(self.xml.root)) != "resources":
-            raise SyncMTError(f"{self.path} is not an Android resource file: its root element is <{name}>.")
+        super().parse()
         span = self.xml.spans[self.xml.root]
         if span.body == span.end:  # `<resources/>` has no inside to add to.
             self.text = f"{self.text[: span.end - 2]}></resources>{self.text[span.end :]}"
             self.xml = XmlText(self.text, self.path)
-        self.root = Node("", *self.xml.spans[self.xml.root], children=self.resources())
+        resources = [self.resource(each) for each in self.xml.root.iterchildren(etree.Element)]
+        self.root = Node("", *self.xml.spans[self.xml.root], children=resources)
 
-    def resources(self) -> list[Node]:
-        nodes, spans = [], self.xml.spans
-        for element in self.xml.root.iterchildren(etree.Element):
-            kind, name = element.tag, element.get("name", "")
-            name += f"@{element.get('product')}" if element.get("product", "default") != "default" else ""
-            is_fixed = "false" in (element.get("translatable"), self.xml.root.get("translatable"))
-            if kind not in ("string", "plurals", "string-array") or (is_fixed and self.template is self):
-                node = Node(f"{kind}/{name}", *spans[element], copied=False)
-            elif kind == "string":
-                node = self.leaf(name, element)
-                node.copied = False
-            else:
-                items = element.findall("item")
-                leaves = [self.leaf(item.get("quantity", index), item) for index, item in enumerate(items)]
-                # A string, a plural and an array may have the same name.
-                node = Node(
-                    f"{kind.removeprefix('string-')}/{name}", *spans[element], None, leaves, copied=False
-                )
-            nodes.append(node)
-        return nodes
+    def resource(self, element: Element) -> Node:
+        kind, name, span = element.tag, element.get("name", ""), self.xml.spans[element]
+        name += f"@{element.get('product')}" if element.get("product", "default") != "default" else ""
+        is_fixed = "false" in (element.get("translatable"), self.xml.root.get("translatable"))
+        if kind not in ("string", "plurals", "string-array") or (is_fixed and self.template is self):
+            return Node(f"{kind}/{name}", *span)
+        if kind == "string":
+            return self.leaf(name, element)
+        items = [self.leaf(item.get("quantity", at), item) for at, item in enumerate(element.findall("item"))]
+        # A string, a plural and an array may have the same name.
+        return Node(f"{kind.removeprefix('string-')}/{name}", *span, children=items)
+
+    def copies(self, node: Node, is_new: bool) -> bool:
+        """Android falls back to the source for a whole resource, but not for one of its items."""
+        is_item = self.template.text.startswith("<item", node.start) and "/" not in str(node.name)
+        return is_new and is_item
 
     def leaf(self, name: str | int, element: Element) -> Node:
         value = self.xml.inner(element).replace("\r\n", "\n")

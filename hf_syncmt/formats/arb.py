@@ -21,14 +21,13 @@ class Arb(JsonLocale):
         for child in self.root.children:
             if str(child.name).startswith("@"):
                 keep_unchanged(child)
-                child.copied = child.name != "@@last_modified"
 
     def plurals_in(self, group: Node) -> dict[str, dict[str, Node]]:
         return {}
 
     def copies(self, node: Node, is_new: bool) -> bool:
         """Flutter reads metadata from the source alone, so a target that does without it is left so."""
-        return node.copied and is_new
+        return is_new and node.name != "@@last_modified"
 
     def finish(self, text: str, language: str) -> str:
         if self.language:

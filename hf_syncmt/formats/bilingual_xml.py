@@ -5,20 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Self
 
-from hf_syncmt.formats.base import Changes, Document, Keys, Translation
-from hf_syncmt.formats.xml import Element, XmlText, declared_encoding, in_encoding
+from hf_syncmt.formats.base import Changes, Keys, Translation
+from hf_syncmt.formats.xml import Element, XmlDocument, in_encoding
 from hf_syncmt.languages import same_language
 from hf_syncmt.model.errors import SyncMTError
 
 
-class BilingualXml(Document):
+class BilingualXml(XmlDocument):
     bilingual = marks_review = True
-
-    def declared_encoding(self, data: bytes) -> str | None:
-        return declared_encoding(data)
-
-    def parse(self) -> None:
-        self.xml = XmlText(self.text, self.path, self.style.newline)
 
     @abstractmethod
     def named_entries(self) -> Iterator[tuple[str, Element]]: ...

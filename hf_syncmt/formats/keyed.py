@@ -31,7 +31,7 @@ class KeyedDocument(Document):
 
     def copies(self, node: Node, is_new: bool) -> bool:
         """Whether to add a source's value that is not text to a group that is new, or is not."""
-        return node.copied and is_new
+        return is_new
 
     def finish(self, text: str, language: str) -> str:
         """Make the text say which language it is in, and declare what its new values need."""

@@ -8,9 +8,8 @@ from hf_syncmt.formats.bilingual_xml import BilingualXml
 from hf_syncmt.formats.directives import check_directives
 from hf_syncmt.formats.messages import Form
 from hf_syncmt.formats.plurals import plural_form, usual_rule
-from hf_syncmt.formats.xml import FORBIDDEN, Element, escape_xml, local_name
+from hf_syncmt.formats.xml import FORBIDDEN, Element, escape_xml
 from hf_syncmt.languages import canonical_language
-from hf_syncmt.model.errors import SyncMTError
 
 GONE = ("obsolete", "vanished")
 OPTIONAL_ENDING = re.compile(r"(?<=\w)\((e?s)\)")  # Qt's sources say "%n file(s)".
@@ -18,25 +17,20 @@ OPTIONAL_ENDING = re.compile(r"(?<=\w)\((e?s)\)")  # Qt's sources say "%n file(s
 
 class QtLinguist(BilingualXml):
     name = "ts"
+    title, root_name = "a Qt Linguist file", "TS"
     hints = ("qt-format", "accelerator:&")
 
     def parse(self) -> None:
         super().parse()
         root = self.xml.root
-        if root.tag != "TS":
-            raise SyncMTError(
-                f"{self.path} is not a Qt Linguist file: its root element is <{local_name(root)}>."
-            )
         self.language, self.source_language = root.get("language", ""), root.get("sourcelanguage", "")
         self.obsolete = sum(each.get("type") in GONE for each in root.iter("translation"))
 
     def named_entries(self) -> Iterator[tuple[str, Element]]:
         for message in self.xml.root.iter("message"):
-            if message.find("source") is not None and (self.template is not self or not is_gone(message)):
-                yield (
-                    message.get("id") or f"{context_of(message)}\x04{text_of(message.find('source'))}",
-                    message,
-                )
+            source = message.find("source")
+            if source is not None and (self.template is not self or not is_gone(message)):
+                yield message.get("id") or f"{context_of(message)}\x04{text_of(source)}", message
 
     def identity(self, group: Element) -> object:
         return group.tag, group.findtext("name")
@@ -53,14 +47,13 @@ class QtLinguist(BilingualXml):
         if (translation := message.find("translation")) is None:
             return None
         forms = [text_of(each) for each in translation.findall("numerusform") or [translation]]
+        if not "".join(forms).strip():
+            return None
         reviewed = translation.get("type") is None
-        source = source_in(
-            message, "source" if reviewed or message.find("oldsource") is None else "oldsource"
-        )
-        found = Translation(
-            FORM_BREAK.join(forms), reviewed=reviewed, source=source, line=translation.sourceline
-        )
-        return found if "".join(forms).strip() else None
+        is_outdated = not reviewed and message.find("oldsource") is not None
+        source = source_in(message, "oldsource" if is_outdated else "source")
+        value, line = FORM_BREAK.join(forms), translation.sourceline
+        return Translation(value, reviewed=reviewed, source=source, line=line)
 
     def forms(self, unit: Unit, language: str) -> Sequence[Form]:
         if FORM_BREAK not in unit.source:
@@ -118,10 +111,8 @@ class QtLinguist(BilingualXml):
         forms = [spell(form) for form in translation.value.split(FORM_BREAK)] if translation else []
         body = "".join(forms)
         if (message if model is None else model).get("numerus") == "yes":
-            lead, forms = (
-                self.xml.lead(message.find("source")),
-                forms or [""] * len(usual_rule(language, True).forms),
-            )
+            forms = forms or [""] * len(usual_rule(language, qt=True).forms)
+            lead = self.xml.lead(message.find("source"))
             step = lead.removeprefix(self.xml.lead(message))
             body = "".join(f"{lead}{step}<numerusform>{form}</numerusform>" for form in forms) + lead
         mark = "" if translation and translation.reviewed else ' type="unfinished"'
@@ -165,9 +156,8 @@ def text_of(element: Element) -> str:
         return text_of(variant)
     text = element.text or ""
     for child in element:
-        if child.tag == "byte" and (
-            number := re.fullmatch(r"x([0-9a-fA-F]{1,4})|(\d{1,4})", child.get("value", ""))
-        ):
+        number = re.fullmatch(r"x([0-9a-fA-F]{1,4})|(\d{1,4})", child.get("value") or "")
+        if child.tag == "byte" and number:
             text += chr(int(number[1], 16) if number[1] else int(number[2]))
         text += child.tail or ""
     return text

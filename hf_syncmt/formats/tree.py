@@ -14,7 +14,6 @@ class Node:
         name: Its position, in a list.
         text: None for a group, and for a value that is not text to translate.
         separator: What stands between the children.
-        copied: Whether targets need it too, if it is not text.
         key: The key of its unit.
     """
 
@@ -26,7 +25,6 @@ class Node:
     text: str | None = None
     children: Sequence["Node"] = ()
     separator: str = ""
-    copied: bool = True
     key: str = ""
 
     def distinct_children(self) -> Iterable["Node"]:

@@ -35,16 +35,13 @@ class WebExtension(JsonLocale):
         parts = [Code("value", part) if at % 2 else part for at, part in enumerate(PLACEHOLDER.split(text))]
         if len(parts) == 1:
             return super().rewrite(unit, text, language, translate)
-        return "".join(
-            part if isinstance(part, str) else part.content for part in Inline(parts).rewrite(translate)
-        )
+        translated = Inline(parts).rewrite(translate)
+        return "".join(part if isinstance(part, str) else part.content for part in translated)
 
     def plain(self, value: str) -> str:
         return PLACEHOLDER.sub("", value)
 
     def validate(self, unit: Unit, source: str, translation: str) -> None:
-        wanted, found = (
-            {each.lower() for each in PLACEHOLDER.findall(text)} for text in (source, translation)
-        )
+        wanted, found = (set(PLACEHOLDER.findall(text.lower())) for text in (source, translation))
         if wanted - {"$$"} != found - {"$$"}:
             raise Damaged(f"its placeholders differ from the source's: {', '.join(sorted(wanted ^ found))}")

@@ -1,9 +1,9 @@
 """Xcode's string catalogs, which hold every language in one file."""
 
-import copy
 import json
 import re
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -45,9 +45,7 @@ class StringCatalog(Document):
                 for name, entry in self.strings.items()
             }
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise SyncMTError(
-                f"{self.path} is not a string catalog as Xcode writes it ({error!r})."
-            ) from error
+            raise SyncMTError(f"{self.path} is not an Xcode string catalog ({error!r}).") from error
 
     def languages(self) -> list[str]:
         codes = () if self.is_new else (code for each in self.leaves.values() for code in each)
@@ -58,9 +56,8 @@ class StringCatalog(Document):
 
     @cached_property
     def all_units(self) -> list[Unit]:
-        return list(self.read_units())
-
-    def read_units(self) -> Iterator[Unit]:
+        """Kept, since each of the file's languages asks for them."""
+        units = []
         line, counted = 1, 0
         starts = {node.name: node.start for node in self.group.children}
         for name, entry in self.strings.items():
@@ -68,20 +65,19 @@ class StringCatalog(Document):
             leaves = self.leaves[name]
             origin = spelling_of(self.source_language, leaves) or self.own_source
             sources = {route: leaf["value"] for route, leaf in leaves.get(origin, {}).items()} or {(): name}
+            is_wanted = entry.get("shouldTranslate", True) and entry.get("extractionState") != "stale"
             for variant in variants_in(name, sources):
                 source = FORM_BREAK.join(variant.forms.values()) or sources[variant.route]
                 key = "|".join([name, *variant.route[1:]])
-                unit = Unit(
-                    key, source, line, name, "" if name == source else name, self.syntax, data=variant
-                )
-                unit.translatable = (
-                    entry.get("shouldTranslate", True) and entry.get("extractionState") != "stale"
-                )
+                context = "" if name == source else name
+                unit = Unit(key, source, line, name, context, self.syntax, data=variant)
+                unit.translatable = is_wanted
                 for code, own in leaves.items():
                     if code != origin and (leaf := own.get(variant.route)) and leaf["value"].strip():
                         reviewed = leaf.get("state") == "translated"
                         unit.translations[code] = Translation(leaf["value"], False, reviewed, line=line)
-                yield unit
+                units.append(unit)
+        return units
 
     def forms(self, unit: Unit, language: str) -> Sequence[Form]:
         name, route, forms = unit.data
@@ -123,25 +119,20 @@ class StringCatalog(Document):
     def edited(self, changes: Changes) -> Iterator[str]:
         source = self.template
         base = source if self.is_new else self
-        variants: dict[str, Variant] = {
-            unit.key: unit.data for each in (base, source) for unit in each.units()
-        }
-        entries = {
-            name: copy.deepcopy(entry) for name, entry in source.strings.items() if name not in base.strings
-        }
+        variants = {unit.key: unit.data for unit in [*base.units(), *source.units()]}
+        entries = {name: deepcopy(each) for name, each in source.strings.items() if name not in base.strings}
         for language, edits in changes.items():
             code = spelling_of(language, base.languages()) or apple_code(language)
             for key, translation in edits.items():
                 name, route, _ = variants[key]
                 if name not in entries:
-                    entries[name] = copy.deepcopy(base.strings[name])
+                    entries[name] = deepcopy(base.strings[name])
                 model = source.strings.get(name, {}).get("localizations", {}).get(source.own_source, {})
                 if model:
-                    put(entries[name], ("localizations", source.own_source), copy.deepcopy(model))
+                    put(entries[name], ("localizations", source.own_source), deepcopy(model))
                 set_string(entries[name], ("localizations", code), route, model, translation)
-        text = base.with_entries(
-            {name: each for name, each in entries.items() if each != base.strings.get(name)}
-        )
+        changed = {name: each for name, each in entries.items() if each != base.strings.get(name)}
+        text = base.with_entries(changed)
         yield self.style.ends(text) if self.is_new else text
 
     def with_entries(self, entries: dict[str, Json]) -> str:
@@ -150,9 +141,8 @@ class StringCatalog(Document):
         colon = " : " if re.search(r'"strings" :', self.text) else ": "
 
         def spelt(name: str) -> str:
-            text = json.dumps(
-                {name: entries.pop(name)}, ensure_ascii=False, indent=step, separators=(",", colon)
-            )
+            entry = {name: entries.pop(name)}
+            text = json.dumps(entry, ensure_ascii=False, indent=step, separators=(",", colon))
             return self.style.ends(text[1:-1].strip().replace("\n", "\n" + step))
 
         parts, position = [], 0
@@ -184,10 +174,8 @@ def variants_in(entry: str, sources: dict[Route, str]) -> Iterator[Variant]:
 
 
 def apple_code(language: str) -> str:
-    code = canonical_language(language)
-    return next(
-        (apple for each, apple in APPLE_CODES.items() if same_language(each, code)), code.replace("_", "-")
-    )
+    chinese = (apple for code, apple in APPLE_CODES.items() if same_language(code, language))
+    return next(chinese, canonical_language(language).replace("_", "-"))
 
 
 def set_string(entry: Json, start: Route, route: Route, model: Json, translation: Translation | None) -> None:

@@ -25,27 +25,25 @@ from hf_syncmt.model.errors import SyncMTError
 
 MACHINE = "syncmt:needs-review"
 NEEDS_REVIEW = {1: {"state": "needs-review-translation"}, 2: {"state": "translated", "subState": MACHINE}}
+LANGUAGE_ATTRIBUTES = {1: ("source-language", "target-language"), 2: ("srcLang", "trgLang")}
 UNTRANSLATED = ("new", "needs-translation", "initial")
 # Marks that stand on the unit or the segment. XLIFF 1 has all others on the target.
 SEGMENT_MARKS = {1: ("approved",), 2: ("state", "subState")}
 
 
 class Xliff(BilingualXml):
-    name = "xliff"
+    name = root_name = "xliff"
+    title = "XLIFF"
 
     def parse(self) -> None:
         super().parse()
         root = self.xml.root
-        if local_name(root) != "xliff":
-            raise SyncMTError(f"{self.path} is not XLIFF: its root element is <{local_name(root)}>.")
         self.version = 2 if root.get("version", "").startswith("2") else 1
         self.namespace = root.tag.removesuffix("xliff")
         self.prefix = f"{root.prefix}:" if root.prefix else ""
-        self.language_attribute = "trgLang" if self.version == 2 else "target-language"
+        self.source_attribute, self.language_attribute = LANGUAGE_ATTRIBUTES[self.version]
         self.holders = [root] if self.version == 2 else root.findall(self.namespace + "file")
-        self.sources = {each.get("srcLang") or each.get("source-language") or "" for each in self.holders} - {
-            ""
-        }
+        self.sources = {each.get(self.source_attribute, "") for each in self.holders} - {""}
         self.source_language = min(self.sources, default="")
         targets = {each.get(self.language_attribute, "") for each in self.holders}
         self.language = targets.pop() if len(targets) == 1 else ""
@@ -100,14 +98,12 @@ class Xliff(BilingualXml):
 
     def open_target(self, path: Path) -> Self:
         if len(distinct_languages(self.sources)) > 1:
-            raise SyncMTError(
-                f"{self.path} mixes source languages ({', '.join(sorted(self.sources))}). Split it."
-            )
+            languages = ", ".join(sorted(self.sources))
+            raise SyncMTError(f"{self.path} mixes source languages ({languages}). Split it.")
         return super().open_target(path)
 
     def languages_of(self, unit: Unit) -> tuple[str, str]:
-        declared = inherited(unit.data, "srcLang" if self.version == 2 else "source-language")
-        source = declared or source_of(unit.data).get(XML_LANG, "")
+        source = inherited(unit.data, self.source_attribute) or source_of(unit.data).get(XML_LANG, "")
         return source, next(iter(unit.translations), "") or inherited(unit.data, self.language_attribute)
 
     def plain(self, value: str) -> str:
@@ -208,15 +204,11 @@ class Xliff(BilingualXml):
         """XLIFF 2 has notes only on whole units, so there ours are XML comments."""
         tag = f"{self.prefix}note"
         opening, closing = ("<!-- ", " -->") if self.version == 2 else (f"<{tag}>", f"</{tag}>")
-        start, inner, lead = (
-            self.xml.spans[entry].body,
-            self.xml.inner(entry),
-            self.xml.lead(source_of(entry)),
-        )
+        start, inner = self.xml.spans[entry].body, self.xml.inner(entry)
         for old in re.finditer(rf"\s*{opening}{NOTE}.*?{closing}", inner) if NOTE in inner else ():
             self.xml.splice(start + old.start(), start + old.end(), "")
         for note in notes:
-            self.xml.add_inside(entry, lead + opening + escape_xml(note) + closing)
+            self.xml.add_inside(entry, self.xml.lead(source_of(entry)) + opening + escape_xml(note) + closing)
 
 
 def source_of(segment: Element) -> Element:

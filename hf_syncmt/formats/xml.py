@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from lxml import etree
 
+from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.files import Style, open_binary
 from hf_syncmt.formats.messages import Damaged
 from hf_syncmt.model.errors import SyncMTError
@@ -63,9 +64,7 @@ class XmlText:
             elif tag["opening"]:
                 opened.append((next(elements), tag))
         if next(elements, None) is not None:
-            raise SyncMTError(
-                f"{self.name} defines an entity that holds elements. Write them out in its place."
-            )
+            raise SyncMTError(f"{self.name} has an entity that holds elements. Write them in its place.")
         return spans
 
     def outer(self, element: Element) -> str:
@@ -154,34 +153,43 @@ def declared_encoding(data: bytes) -> str | None:
 def in_encoding(text: str, style: Style) -> str:
     """The text as it can be saved in `style`, with a declaration that says so."""
     if not style.encoding.startswith("utf"):
-        if declared_encoding(text[:200].encode()) and style.holds(text):
-            return text
-        if declared_encoding(text[:200].encode()) and "<![CDATA[" not in text:
+        if declared_encoding(text[:200].encode()) and (style.holds(text) or "<![CDATA[" not in text):
             return text.encode(style.encoding, "xmlcharrefreplace").decode(style.encoding)
     elif style.encoding != "utf-8":
         return text
-    return DECLARATION.sub(
-        lambda found: found[0] if found[2].lower() == "utf-8" else f"{found[1]}UTF-8", text
-    )
+    found = DECLARATION.match(text)
+    return DECLARATION.sub(r"\1UTF-8", text) if found and found[2].lower() != "utf-8" else text
 
 
 def stream_elements(path: Path, *names: str) -> Iterator[Element]:
     """Each element with one of `names`, in any namespace. It is freed when the next one is asked for."""
     tags = [f"{{*}}{name}" for name in names]
     with open_binary(path) as stream:
+        events = etree.iterparse(stream, tag=tags, remove_comments=True, remove_pis=True, **SAFE)
         try:
-            for _, element in etree.iterparse(
-                stream, tag=tags, remove_comments=True, remove_pis=True, **SAFE
-            ):
+            for _, element in events:
                 yield element
                 element.clear()
                 for finished in (element, *element.iterancestors()):
                     while finished.getprevious() is not None:
                         del finished.getparent()[0]
         except etree.XMLSyntaxError as error:
-            raise SyncMTError(f"{path} is not well-formed XML: {error.msg}") from error
+            raise SyncMTError(f"{path} is not well-formed XML: {error.msg}.") from error
 
 
 def local_name(element: Element) -> str:
     """The tag without its namespace; empty for a comment or a processing instruction."""
     return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+class XmlDocument(Document):
+    """A format that is read into `xml`."""
+
+    title: ClassVar[str]
+    root_name: ClassVar[str]
+    declared_encoding = staticmethod(declared_encoding)
+
+    def parse(self) -> None:
+        self.xml = XmlText(self.text, self.path, self.style.newline)
+        if (name := local_name(self.xml.root)) != self.root_name:
+            raise SyncMTError(f"{self.path} is not {self.title}: its root element is <{name}>.")

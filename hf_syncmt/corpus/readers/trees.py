@@ -41,14 +41,13 @@ def place_in_tree(path: Path) -> tuple[str, str]:
     return name, ""
 
 
-def partners_of(path: Path, source: str) -> list[Path]:
+def source_beside(path: Path, source: str) -> Path | None:
     """The source's file, for a translation that was named without it."""
     shared, code = place_in_tree(path)
     name = path.absolute().as_posix()
     names = [source.join(name.rsplit(code, 1)), "Base".join(name.rsplit(code, 1)), shared] if code else []
-    return [Path(each) for each in names if Path(each).is_file() and place_in_tree(Path(each))[0] == shared][
-        :1
-    ]
+    files = filter(Path.is_file, map(Path, names))
+    return next((each for each in files if place_in_tree(each)[0] == shared), None)
 
 
 def read_tree(files: dict[str, Path], reading: ReadContext) -> Iterator[pa.Table]:
