@@ -11,7 +11,14 @@ from typing import Self
 
 from hf_syncmt.formats.base import Keys, Unit
 from hf_syncmt.formats.files import LONGEST_LINE, Style, format_of
-from hf_syncmt.formats.header import HEADER_ROWS, find_header, heading_language, key_column, source_among
+from hf_syncmt.formats.header import (
+    HEADER_ROWS,
+    find_header,
+    heading_language,
+    is_word,
+    key_column,
+    source_among,
+)
 from hf_syncmt.formats.messages import Rewrite
 from hf_syncmt.formats.table import Cells, Row, Table
 from hf_syncmt.languages import spelling_of
@@ -29,9 +36,9 @@ def csv_delimiter(first_lines: Sequence[str]) -> str:
     """Spreadsheets save "CSV" with commas, semicolons or tabs: take the one that most lines agree on."""
     if first_lines and (declared := re.fullmatch(r"sep=(.)", first_lines[0])):
         return declared[1]
-    lines = [
-        line for line in re.sub(r'"([\w -]*)"|"[^"]*"', r"\1", "\n".join(first_lines)).split("\n") if line
-    ]
+    # A delimiter inside quotation marks is text, but a quoted heading still counts as one.
+    unquoted = re.sub(r'"([\w -]*)"|"[^"]*"', r"\1", "\n".join(first_lines))
+    lines = [line for line in unquoted.split("\n") if line]
 
     def agreement(delimiter: str) -> tuple[bool, int]:
         headed = any(is_header_line(line, delimiter) for line in lines[:10])
@@ -45,9 +52,7 @@ def is_header_line(line: str, delimiter: str) -> bool:
     return sum(bool(heading_language(cell.strip(' "'))) for cell in line.split(delimiter)) > 1
 
 
-def csv_rows(
-    lines: Iterable[str], name: object, delimiter: str = ",", spaced: bool = False
-) -> Iterator[tuple[int, list[str]]]:
+def csv_rows(lines: Iterable[str], name: object, delimiter: str = ",", spaced: bool = False) -> Rows:
     """Rows as RFC 4180 quotes them, from lines without their ends. A blank line is a row of no cells."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
     hidden = (line.replace("\r", HIDDEN_CR) + "\n" for line in lines)
@@ -68,14 +73,11 @@ def fitted(cells: list[str], width: int, path: Path, line: int) -> list[str]:
             f"{path}, line {line}: {len(cells)} cells in a table of {width} columns. "
             "Is there a separator inside a text?"
         )
-    if (
-        len(cells) < width
-        and cells[-1].startswith('"')
-        and cells[-1].count('"') % 2
-        and format_of(path) != ".csv"
-    ):
+    if len(cells) >= width:
+        return cells
+    if cells[-1].startswith('"') and cells[-1].count('"') % 2 and format_of(path) != ".csv":
         raise SyncMTError(f"{path}, line {line}: a quoted cell runs on to the next line. {AS_CSV}")
-    return cells if len(cells) >= width else cells + [""] * (width - len(cells))
+    return cells + [""] * (width - len(cells))
 
 
 def table_rows(path: Path, encoding: str | None = None) -> Rows:
@@ -85,17 +87,16 @@ def table_rows(path: Path, encoding: str | None = None) -> Rows:
 
 def table_class(path: Path, encoding: str | None = None) -> type["Tsv"]:
     """A spreadsheet's tab-delimited `.txt` is quoted as a CSV is, and so is a TSV whose header is."""
-    if format_of(path) == ".csv":
+    suffix = format_of(path)
+    if suffix == ".csv":
         return Csv
     rows = [cells for _, cells in islice(Tsv(path, encoding=encoding).rows(), HEADER_ROWS)]
-    if format_of(path) == ".txt" or any(cells[0].startswith('"') for cells in rows):
-        found = find_header(
-            [[cell.strip('"') for cell in cells] for cells in rows], lambda each: len(each) > 1
-        )
-        # "No" and "Ja" are language codes too, but not as a header spells them.
-        if found and not any(code.isalpha() and code.istitle() for code in found[1].values()):
-            return Csv if format_of(path) == ".txt" or rows[found[0]][0].startswith('"') else Tsv
-    return Tsv
+    if suffix != ".txt" and not any(cells[0].startswith('"') for cells in rows):
+        return Tsv
+    found = find_header([[cell.strip('"') for cell in cells] for cells in rows], lambda each: len(each) > 1)
+    if not found or any(map(is_word, found[1].values())):
+        return Tsv
+    return Csv if suffix == ".txt" or rows[found[0]][0].startswith('"') else Tsv
 
 
 @dataclass
@@ -137,11 +138,10 @@ class Tsv(Table):
         found = find_header([cells for _, cells in rows], lambda each: source_among(source, each.values()))
         if not found:
             looks_quoted = self.name == "tsv" and rows and re.search('[",;]', rows[0][1][0])
+            advice = f" {AS_CSV}" if looks_quoted else ""
             raise SyncMTError(
                 f"{self.path} has no column headed {source!r}. Its first row must name the languages, "
-                "such as en and de or English and German, and --from names the source."
-                + f" {AS_CSV}"
-                * bool(looks_quoted)
+                f"such as en and de or English and German, and --from names the source.{advice}"
             )
         (number, headings), languages = rows[found[0]], found[1]
         columns = {code: column for column, code in languages.items()}
@@ -155,9 +155,6 @@ class Tsv(Table):
 
     def records(self) -> Iterator[Row]:
         header = self.header  # It peeks at the lines, so it must come before they are taken.
-        return self.records_below(header)
-
-    def records_below(self, header: Header) -> Iterator[Row]:
         keys, width, taken = Keys(), len(header.headings), []
 
         def lines() -> Iterator[str]:
@@ -198,9 +195,8 @@ class Tsv(Table):
         cells = dict(zip(table.header.headings, row.cells, strict=False))
         own = [cells.get(heading, "") for heading in self.header.headings]
         own[self.header.source] = row.cells[table.header.source]
-        return Row(
-            own, self.delimiter.join(self.spell(cell, "") for cell in own) + self.style.newline, row.unit
-        )
+        text = self.delimiter.join(self.spell(cell, "") for cell in own)
+        return Row(own, text + self.style.newline, row.unit)
 
     def has_notes(self, row: Row) -> bool:
         known = {self.header.source, self.header.key, *self.header.columns.values()}
@@ -233,7 +229,8 @@ class Csv(Tsv):
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         """A spreadsheet must not take a translation for a formula, unless the source starts the same way."""
-        translation = translate(text[1:] if is_guarded(text) else text).replace("\r\n", "\n")
+        is_guarded = text.startswith("'") and FORMULA.match(text, 1)
+        translation = translate(text[1:] if is_guarded else text).replace("\r\n", "\n")
         start, own = FORMULA.match(translation), FORMULA.match(text)
         is_new_formula = start and not (own and own[0] == start[0]) and not NUMBER.fullmatch(translation)
         return "'" + translation if is_new_formula else translation
@@ -242,7 +239,3 @@ class Csv(Tsv):
         """Excel reads UTF-8 only after a byte order mark."""
         style = (self.template if self.is_new else self).style
         return replace(self.style, bom=style.bom or style.encoding != "utf-8")
-
-
-def is_guarded(cell: str) -> bool:
-    return cell.startswith("'") and bool(FORMULA.match(cell, 1))

@@ -45,9 +45,6 @@ def check_printf(source: str, translation: str) -> None:
 @lru_cache(maxsize=64)
 def arguments(pattern: str, text: str) -> frozenset[tuple[str, str]]:
     """The name or position of each argument, and its type, so that `%s %d` and `%2$d %1$s` are the same."""
-    found = (
-        each for each in re.finditer(pattern, text) if each["name"] is not None or each["type"] is not None
-    )
-    return frozenset(
-        (each["name"] or str(position), each["type"] or "") for position, each in enumerate(found, 1)
-    )
+    directives = (each.group("name", "type") for each in re.finditer(pattern, text))
+    found = (directive for directive in directives if directive != (None, None))  # Those are escapes.
+    return frozenset((name or str(position), kind or "") for position, (name, kind) in enumerate(found, 1))

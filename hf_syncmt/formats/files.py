@@ -134,12 +134,9 @@ def style_of(path: Path, encoding: str | None = None) -> Style:
         return style_in(stream.read(1 << 16), blocks_of(path), encoding)
 
 
-def decode(data: bytes, name: object, first_line: int = 1, encoding: str = "utf-8") -> str:
-    """Bytes as text, without a byte order mark. `name` and `first_line` are for the error."""
-    return "".join(decode_blocks([data], name, encoding, first_line))
-
-
-def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str, line: int = 1) -> Iterator[str]:
+def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str) -> Iterator[str]:
+    """Bytes as text, without a byte order mark. `name` is for errors."""
+    line = 1
     try:
         for number, text in enumerate(codecs.iterdecode(blocks, encoding)):
             if "\0" in text:  # UTF-16 without a byte order mark would pass for UTF-8.
@@ -161,14 +158,13 @@ def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str, line: in
 def read_styled(
     path: Path, encoding: str | None = None, declared: Callable[[bytes], str | None] = lambda data: None
 ) -> tuple[str, Style]:
-    """The whole file, with its line ends as they are. `declared` finds the encoding that it names."""
+    """The whole file, with its line ends as they are. `declared` finds a legacy encoding that it names."""
     data = read_bytes(path)
     own = declared(data)
-    own = None if own and own.lower() in ("utf-8", "utf8") else own
     style = style_in(data, [data], own or encoding)
     if own and data.isascii() and b"\0" not in data:  # What is added must be in the declared encoding too.
         style = Style(codec_named(own), False, style.newline)
-    text = decode(data, path, encoding=style.encoding)
+    text = "".join(decode_blocks([data], path, style.encoding))
     if not text.startswith(("<", "{", "[")):  # XML and JSON do not go by lines.
         check_line_ends(text, path)
     return text, style
@@ -186,14 +182,13 @@ def split_lines(text: str) -> list[str]:
 
 def read_passages(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Stream a file of any size as runs of whole lines, with their ends."""
-    rest, is_first = "", True
-    for text in decode_blocks(blocks_of(path), path, style_of(path, encoding).encoding):
-        if is_first:
+    rest = ""
+    for number, text in enumerate(decode_blocks(blocks_of(path), path, style_of(path, encoding).encoding)):
+        if number == 0:
             check_line_ends(text, path)
         whole, end, rest = (rest + text).rpartition("\n")
         if len(rest) > LONGEST_LINE:
             raise SyncMTError(f"{path} has a line of more than {LONGEST_LINE:,} characters.")
-        is_first = False
         yield whole + end
     yield rest
 

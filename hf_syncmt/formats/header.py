@@ -28,6 +28,7 @@ OTHER_NAMES = (
     "nb:Norsk nl:Nederlands pl:Polski pt:Português ro:Română ru:Русский sv:Svenska th:ไทย tr:Türkçe "
     "uk:Українська zh:中文 zh_Hans:简体中文 zh_Hant:繁體中文"
 )
+OTHER_REFINEMENTS = {"Hans": "Simplified", "Hant": "Traditional", "US": "US", "GB": "UK"}
 
 
 def names_language(heading: str) -> bool:
@@ -36,19 +37,22 @@ def names_language(heading: str) -> bool:
     return is_language(heading) and not COLUMN_WORDS.fullmatch(heading)
 
 
+def is_word(code: str) -> bool:
+    """`No` and `Ja` are language codes too, but not as a header spells them."""
+    return code.isalpha() and code.istitle()
+
+
 @cache
 def known_names() -> tuple[dict[str, str], dict[str, str]]:
     """The code for each name of a language, and for each name of a region or script."""
     from babel import localedata
 
     english = localedata.load("en")
-    languages = {name: code for code, name in english["languages"].items() if len(code.split("_")[0]) == 2}
-    languages |= {name: code for code, name in (pair.split(":") for pair in OTHER_NAMES.split())}
-    refinements = {
-        name: code for table in ("territories", "scripts") for code, name in english[table].items()
-    }
-    refinements |= {"Simplified": "Hans", "Traditional": "Hant", "US": "US", "UK": "GB"}
-    return tuple({name.casefold(): code for name, code in each.items()} for each in (languages, refinements))  # type: ignore[return-value]
+    names = [(code, name) for code, name in english["languages"].items() if len(code.split("_")[0]) == 2]
+    names += re.findall(r"(\S+):(\S+)", OTHER_NAMES)
+    refinements = [*english["territories"].items(), *english["scripts"].items(), *OTHER_REFINEMENTS.items()]
+    languages = {name.casefold(): code for code, name in names}
+    return languages, {name.casefold(): code for code, name in refinements}
 
 
 @lru_cache(maxsize=4096)
@@ -80,9 +84,7 @@ def language_columns(header: Sequence[str], first_rows: Sequence[Sequence[Any]] 
 
     for index in doubtful if len(columns) > 1 else ():
         cells = [(cell(row, index), cell(row, sure)) for row in first_rows if cell(row, index)]
-        if not holds_translations(
-            columns[index].lower(), cells, is_first=index == 0, others=len(columns) - 1
-        ):
+        if not holds_translations(columns[index].lower(), cells, index == 0, others=len(columns) - 1):
             del columns[index]
     return columns
 
@@ -97,16 +99,14 @@ def holds_translations(code: str, cells: list[tuple[str, str]], is_first: bool, 
     needs_phrases = code == "to" or (code in ("id", "no") and is_first and others > 1)
 
     def is_label(text: str, other: str) -> bool:
-        words, other_words = (re.findall(r"\w+", each.casefold()) for each in (text, other))
+        if code == "to" and text.istitle():  # A name.
+            return True
         if not text.isascii():
-            return code == "to" and text.istitle()
-        return bool(
-            IDENTIFIER.fullmatch(text)
-            or (len(words) == 1 and (needs_phrases or len(other_words) > 2))
-            or (code == "to" and text.istitle())
-            or (code in ("id", "no") and other and {*words} <= {*other_words})
-            or (code in ("id", "no") and text.islower() and other[:1].isupper())
-        )
+            return False
+        words, other_words = (re.findall(r"\w+", each.casefold()) for each in (text, other))
+        is_too_short = len(words) == 1 and (needs_phrases or len(other_words) > 2)
+        is_key = (other and {*words} <= {*other_words}) or (text.islower() and other[:1].isupper())
+        return bool(IDENTIFIER.fullmatch(text) or is_too_short or (code in ("id", "no") and is_key))
 
     return sum(is_label(*each) for each in cells) * 3 < len(cells) * 2
 

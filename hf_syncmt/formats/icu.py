@@ -18,6 +18,7 @@ LIMIT = re.compile(r"()(\|?\s*-?[\d.∞]+\s*[#<≤])()")  # Java's `0#none|1#one
 CHOICE_END = re.compile(r"\s*\}")
 ARGUMENT = r"\{[^{}]*\}|'[{}](?:[^']|'')*'?"  # Or quoted syntax, which is copied in the same way.
 FIXED = {False: re.compile(ARGUMENT), True: re.compile(rf"{ARGUMENT}|#|'#(?:[^']|'')*'?")}
+PLURALS = ("plural", "selectordinal")
 DEEPEST = 5  # Each level multiplies the branches by the language's categories.
 UNMATCHED = "its ICU braces do not match"
 # Flutter reads `=1` as another spelling of `one`, and refuses a message that has both.
@@ -39,9 +40,9 @@ class Choice:
 
 def is_message(text: str) -> bool:
     """Whether `text` uses syntax that only ICU and Java's MessageFormat have."""
-    return "{" in text and bool(
-        TYPED_ARGUMENT.search(text) or ("''" in text and SIMPLE_ARGUMENT.search(text))
-    )
+    if "{" not in text:
+        return False
+    return bool(TYPED_ARGUMENT.search(text) or ("''" in text and SIMPLE_ARGUMENT.search(text)))
 
 
 def read_parts(
@@ -71,7 +72,7 @@ def read_choice(text: str, head: re.Match[str], in_plural: bool, depth: int) -> 
         raise Damaged(f"its ICU choices are nested more than {DEEPEST} deep")
     is_java, position, branches = head[2] == "choice", head.end(), {}
     spaces: list[str] = []
-    in_plural = in_plural or head[2] in ("plural", "selectordinal")
+    in_plural = in_plural or head[2] in PLURALS
     while start := (LIMIT if is_java else BRANCH).match(text, position):
         _, position = read_parts(text, start.end(), in_plural, depth + 1, "|}" if is_java else "}")
         branches[start[2]] = text[start.end() : position]
@@ -95,15 +96,15 @@ class MessageWriter:
     flutter: bool = False
 
     def rewrite(self, text: str, in_plural: bool = False) -> str:
-        parts = Inline(read_parts(text, in_plural=in_plural)[0]).rewrite(self.translate)
-        return "".join(
-            self.escape(part, in_plural)
-            if isinstance(part, str)
-            else part.content
-            if isinstance(part.content, str)
-            else self.choice(part.content, in_plural)
-            for part in parts
-        )
+        message = ""
+        for part in Inline(read_parts(text, in_plural=in_plural)[0]).rewrite(self.translate):
+            if isinstance(part, str):
+                message += self.escape(part, in_plural)
+            elif isinstance(part.content, Choice):
+                message += self.choice(part.content, in_plural)
+            else:
+                message += part.content
+        return message
 
     def escape(self, text: str, in_plural: bool) -> str:
         if re.search("[{}#]" if in_plural else "[{}]", text):
@@ -112,7 +113,7 @@ class MessageWriter:
         return re.sub("''?", "''" if self.doubles_apostrophes else "’", text)
 
     def choice(self, choice: Choice, in_plural: bool) -> str:
-        in_plural = not self.flutter and (in_plural or choice.kind in ("plural", "selectordinal"))
+        in_plural = not self.flutter and (in_plural or choice.kind in PLURALS)
         text = choice.head
         for index, (selector, form) in enumerate(self.forms(choice)):
             branch = form.restore(self.rewrite(form.text, in_plural))
@@ -123,7 +124,7 @@ class MessageWriter:
         return text + choice.tail
 
     def forms(self, choice: Choice) -> Iterator[tuple[str, Form]]:
-        if choice.kind not in ("plural", "selectordinal"):
+        if choice.kind not in PLURALS:
             yield from ((selector, Form(text)) for selector, text in choice.branches.items())
             return
         aliases = FLUTTER_CATEGORIES if self.flutter else {}
@@ -148,10 +149,12 @@ def needed_branches(choice: Choice, language: str, flutter: bool) -> dict[str, t
     """The categories that the exact branches, such as `=1`, leave, with the numbers that are left to each."""
     categories = categories_of(language, choice.kind == "selectordinal")
     exact = () if flutter or "offset" in choice.head else choice.branches
-    left = {
-        name: tuple(n for n in numbers_of(categories, name) if f"={n}" not in exact) for name in categories
-    }
-    return {name: numbers for name, numbers in left.items() if numbers or name == "other"}
+    needed = {}
+    for name in categories:
+        numbers = tuple(number for number in numbers_of(categories, name) if f"={number}" not in exact)
+        if numbers or name == "other":
+            needed[name] = numbers
+    return needed
 
 
 def rewrite_message(
@@ -171,7 +174,7 @@ def syntax_in(text: str, in_plural: bool = False) -> Iterator[Choice | str]:
         if isinstance(part, Code) and isinstance(choice := part.content, Choice):
             yield choice
             for branch in choice.branches.values():
-                yield from syntax_in(branch, in_plural or choice.kind in ("plural", "selectordinal"))
+                yield from syntax_in(branch, in_plural or choice.kind in PLURALS)
         elif isinstance(part, Code) and (name := re.match(r"\{\s*([\w.]+)", part.content)):
             yield name[1]
 

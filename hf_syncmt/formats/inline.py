@@ -30,14 +30,12 @@ class Inline:
             name += "x"
         codes = [part for part in parts if isinstance(part, Code)]
         self.openers = openers(codes)
-        paired = {*self.openers, *self.openers.values()}
+        self.paired = {*self.openers, *self.openers.values()}
         numbers = {code: number for number, code in enumerate(codes)}
-        tokens = {
-            code: TOKENS[code.kind if code in paired or code.kind == "value" else "alone"].format(
-                f"{name}{numbers[self.openers.get(code, code)]}"
-            )
-            for code in codes
-        }
+        tokens = {}
+        for code in codes:
+            kind = code.kind if code in self.paired or code.kind == "value" else "alone"
+            tokens[code] = TOKENS[kind].format(f"{name}{numbers[self.openers.get(code, code)]}")
         self.codes = {token: code for code, token in tokens.items()}
         self.pattern = re.compile(rf"(</?{name}\d+/?>|\{{{name}\d+\}})")
         self.text = "".join(tokens[part] if isinstance(part, Code) else part for part in parts)
@@ -52,8 +50,7 @@ class Inline:
         codes = [part for part in parts if isinstance(part, Code)]
         if len(codes) != len(self.codes) or len(set(codes)) != len(codes):
             raise Damaged("a tag or placeholder was lost or repeated")
-        paired = {*self.openers, *self.openers.values()}
-        if openers([code for code in codes if code in paired]) != self.openers:
+        if openers([code for code in codes if code in self.paired]) != self.openers:
             raise Damaged("its tags do not nest")
         return parts
 

@@ -1,9 +1,8 @@
 """Plain text, a line at a time."""
 
-from collections.abc import Iterator, Sequence
-from typing import TextIO
+from collections.abc import Iterator
 
-from hf_syncmt.formats.base import Changes, Document, Translate, Unit
+from hf_syncmt.formats.base import Changes, Document, Unit
 from hf_syncmt.formats.messages import Rewrite
 
 
@@ -23,7 +22,3 @@ class PlainText(Document):
         for unit in self.template.units():
             translation = edits.get(unit.key)
             yield (translation.value if translation else unit.source) + self.style.newline
-
-    def fill(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
-        for translations in translate(self.units()):
-            file.write(translations[languages[0]].value + "\n")

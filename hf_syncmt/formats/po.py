@@ -27,7 +27,8 @@ class Catalog(Document):
 
     def declared_encoding(self, data: bytes) -> str | None:
         found = re.search(rb'Content-Type:[^\n]*(?:"\s*"[^\n]*)?charset=([\w.:-]+)', data)
-        return found[1].decode() if found and found[1].upper() not in (b"CHARSET", b"ASCII") else None
+        name = found[1].decode().upper() if found else None
+        return None if name in ("CHARSET", "ASCII", "UTF-8", "UTF8") else name
 
     def parse(self) -> None:
         encoding = "utf-8" if self.style.encoding.startswith("utf") else self.style.encoding

@@ -15,15 +15,13 @@ ENTRY = re.compile(
     rf"(?P<head>{GAP}(?:msgctxt(?P<context>{STRINGS}){GAP})?msgid(?P<id>{STRINGS})"
     rf"(?:{GAP}msgid_plural(?P<plural>{STRINGS}))?\s*+)(?P<body>(?:{GAP}msgstr(?:\[\d\d?\])?{STRINGS})++)"
 )
-FORM = re.compile(rf"msgstr(?:\[(\d+)\])?({STRINGS})")
+FORM = re.compile(rf"msgstr(?:\[\d+\])?({STRINGS})")
 QUOTED = re.compile(STRING)
 ONLY_COMMENTS = re.compile(r"(?:\s*+#.*+)*+\s*+")
 PREVIOUS = re.compile(r"^#~?\|(.*\n)", re.MULTILINE)
 ESCAPE = re.compile(r"((?:\\(?:[0-7]{1,3}|x[0-9a-fA-F]{1,2}))+)|\\(.)")
 LETTERS = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
-ESCAPED = str.maketrans(
-    {"\\": "\\\\", '"': '\\"', **{each: f"\\{letter}" for letter, each in LETTERS.items()}}
-)
+ESCAPED = {ord(LETTERS.get(letter, letter)): f"\\{letter}" for letter in [*LETTERS, "\\", '"']}
 WIDTH = 79
 
 
@@ -65,10 +63,8 @@ class Entry:
         is_plural = len(self.sources) > 1
         if forms != self.forms or ("msgstr[" in self.body) != is_plural:
             names = [f"msgstr[{at}]" for at in range(len(forms))] if is_plural else ["msgstr"]
-            self.forms = forms
-            self.body = "\n".join(
-                spell_field(name, form, wraps) for name, form in zip(names, forms, strict=False)
-            )
+            fields = (spell_field(name, form, wraps) for name, form in zip(names, forms, strict=False))
+            self.forms, self.body = forms, "\n".join(fields)
 
     def set_flags(self, flags: list[str]) -> None:
         if set(flags) != set(self.flags):
@@ -92,9 +88,8 @@ class Entry:
         self.comments = self.comments[:at] + "".join(line + "\n" for line in lines) + self.comments[at:]
 
     def with_obsolete(self, is_obsolete: bool) -> "Entry":
-        head, body = (
-            re.sub(r"(?m)^(#~ *)?(?=\S)", "#~ " * is_obsolete, text) for text in (self.head, self.body)
-        )
+        mark = "#~ " if is_obsolete else ""
+        head, body = (re.sub(r"(?m)^(#~ *)?(?=\S)", mark, text) for text in (self.head, self.body))
         comments = re.sub(r"(?m)^#~?\|", "#~|" if is_obsolete else "#|", self.comments)
         return replace(self, lead="\n\n", comments=comments, head=head, body=body)
 
@@ -108,9 +103,8 @@ def read_entries(text: str, name: object, encoding: str = "utf-8") -> tuple[list
     def unescape(escape: re.Match[str]) -> str:
         if not escape[1]:
             return LETTERS.get(escape[2], escape[2])
-        numbers = (
-            int(each[1:], 16) if each[0] == "x" else int(each, 8) for each in escape[1].split("\\")[1:]
-        )
+        codes = escape[1].split("\\")[1:]
+        numbers = (int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in codes)
         try:
             return bytes(numbers).decode(encoding)
         except ValueError as error:
@@ -127,7 +121,7 @@ def read_entries(text: str, name: object, encoding: str = "utf-8") -> tuple[list
         lead, comments, head, context, singular, plural, body = found.groups()
         line += text.count("\n", counted, counted := found.start("head"))
         sources = [joined(singular), joined(plural)] if plural else [joined(singular)]
-        forms = [joined(strings) for _, strings in FORM.findall(body)]
+        forms = [joined(strings) for strings in FORM.findall(body)]
         entries.append(Entry(lead, comments, head, body, context and joined(context), sources, forms, line))
         position = found.end()
     if (end := ONLY_COMMENTS.match(text, position).end()) < len(text):  # type: ignore[union-attr]
@@ -139,7 +133,7 @@ def read_entries(text: str, name: object, encoding: str = "utf-8") -> tuple[list
     return entries, text[position:]
 
 
-def spell_field(keyword: str, text: str, wraps: bool = False) -> str:
+def spell_field(keyword: str, text: str, wraps: bool) -> str:
     """A keyword and its string, broken into lines as gettext breaks them."""
     lines = [line.translate(ESCAPED) for line in re.findall(r".*\n|.+", text)] or [""]
     if len(lines) == 1 and not (wraps and len(keyword) + len(lines[0]) + 3 > WIDTH and " " in lines[0]):

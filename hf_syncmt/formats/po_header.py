@@ -15,9 +15,9 @@ def header_fields(entry: Entry | None) -> dict[str, str]:
 def completed_header(entry: Entry, needed: Mapping[str, str]) -> str:
     """A catalog's own header, which changes only if it does not say what is `needed`."""
     fields = header_fields(entry)
-    return (
-        str(entry).lstrip() if needed.items() <= fields.items() else spell_header(entry, fields | {**needed})
-    )
+    if needed.items() <= fields.items():
+        return str(entry).lstrip()
+    return spell_header(entry, {**fields, **needed})
 
 
 def new_header(model: Entry | None, project: str, needed: Mapping[str, str]) -> str:

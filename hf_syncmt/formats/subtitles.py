@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from itertools import chain
 
 from hf_syncmt.formats.base import Changes, Document, Unit
 from hf_syncmt.formats.files import split_lines
@@ -15,48 +15,41 @@ MOST_LINES = 100
 TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-->")
 
 
-@dataclass
-class Cue:
-    number: int
-    before: list[str]
-    """The lines since the last cue's text: blank lines, the header, notes, styles and this cue's id."""
-    timing: str
-    text: list[str] = field(default_factory=list)
-
-
 class SubRip(Document):
     name = "srt"
     positional = True
 
     def parse(self) -> None:
-        self.cues: list[Cue] = []
+        """A cue is two units, so that a timing that a person has adjusted outlives the next run too."""
+        self.cues: list[tuple[Unit, Unit]] = []
+        # The lines since the last cue's text: blank lines, the header, notes, styles and the next cue's id.
         self.rest: list[str] = []
         lines = split_lines(self.text)
         for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
             if TIMING.match(line):
-                self.cues.append(Cue(number, self.rest, line))
+                index = 2 * len(self.cues)
+                timing = Unit(str(index), line, number, name="timing", translatable=False, data=self.rest)
+                self.cues.append((timing, Unit(str(index + 1), "", number + 1, syntax=self.syntax)))
                 self.rest = []
             elif self.cues and line.strip() and self.is_text(line, following):
-                if len(self.cues[-1].text) == MOST_LINES:
+                text = self.cues[-1][1]
+                text.source += f"\n{line}" if text.source else line
+                if text.source.count("\n") == MOST_LINES:
                     raise SyncMTError(f"{self.path}, line {number}: a cue has more than {MOST_LINES} lines.")
-                self.cues[-1].text.append(line)
                 self.rest = []
             else:
                 self.rest.append(line)
         if not self.cues and "".join(lines).strip() and not lines[0].startswith("WEBVTT"):
-            raise SyncMTError(f"{self.path} has no timing line such as 00:00:01,000 --> 00:00:02,000")
+            raise SyncMTError(f"{self.path} has no timing line such as 00:00:01,000 --> 00:00:02,000.")
 
     def is_text(self, line: str, following: str) -> bool:
         """Players show all that comes before the next cue's number, even after a blank line."""
         if re.match(r"\s*\d+:\d+:\d+[,.]\d+\s*-", line):
-            raise SyncMTError(f"{self.path}: the timing line {line!r} needs '-->' between its times")
+            raise SyncMTError(f"{self.path}: the timing line {line!r} needs '-->' between its times.")
         return not (line.strip().isdigit() and TIMING.match(following))
 
     def units(self) -> Iterator[Unit]:
-        for index, cue in enumerate(() if self.is_new else self.cues):
-            # As a unit, a timing that a person has adjusted in an output outlives the next run.
-            yield Unit(str(2 * index), cue.timing, cue.number, name="timing", translatable=False)
-            yield Unit(str(2 * index + 1), "\n".join(cue.text), cue.number + 1, syntax=self.syntax)
+        return chain.from_iterable(() if self.is_new else self.cues)
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         cue = ""
@@ -75,10 +68,9 @@ class SubRip(Document):
     def edited(self, changes: Changes) -> Iterator[str]:
         (edits,) = changes.values()
         source, lines = self.template, []
-        for index, unit in enumerate(source.units()):
+        for unit in source.units():
             translation = edits.get(unit.key)
-            before = [] if index % 2 else source.cues[index // 2].before
-            lines += [*before, *filter(None, [translation.value if translation else unit.source])]
+            lines += [*(unit.data or ()), *filter(None, [translation.value if translation else unit.source])]
         yield self.style.ends("".join(line + "\n" for line in [*lines, *source.rest]))
 
 

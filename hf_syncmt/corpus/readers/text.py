@@ -11,7 +11,7 @@ import pyarrow as pa
 from hf_syncmt.corpus.readers.rows import CONTEXT, ReadContext, batches, once_each
 from hf_syncmt.formats.delimited import AS_CSV, fitted, table_rows
 from hf_syncmt.formats.files import format_of, read_lines
-from hf_syncmt.formats.header import FIRST_ROWS, find_header, key_column
+from hf_syncmt.formats.header import FIRST_ROWS, find_header, is_word, key_column
 from hf_syncmt.languages import matching_languages
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record, unreviewed_keys
@@ -103,9 +103,7 @@ def table_columns(
 
 
 def is_header(reading: ReadContext, columns: dict[int, str]) -> bool:
-    """`Yes`, `Ja`, `no` and `nee` are all language codes, so take care."""
+    """Short words such as `no` and `nee` are language codes too, so two codes alone do not make a header."""
     codes, expected = tuple(columns.values()), ["en", *reading.positions.values(), *reading.headings.values()]
-    return len(codes) > 1 and (
-        any(matching_languages(code, codes) for code in expected)
-        or not (reading.positions or any(code.isalpha() and code.istitle() for code in codes))
-    )
+    has_expected = any(matching_languages(code, codes) for code in expected)
+    return len(codes) > 1 and (has_expected or not (reading.positions or any(map(is_word, codes))))
