@@ -57,15 +57,19 @@ def load_test_set(
     source: str | None = None,
     languages: Sequence[str] | None = None,
     columns: Sequence[str] | None = None,
+    prefer: str = "test",
 ) -> Corpus:
     """A corpus of the one split to score, with its rows, order and text as they are. No other is read.
 
-    By default that is `test`, or else `valid`, or else all of the data.
+    Args:
+        split: By default `prefer`, or else `test`, or else `valid`, or else all of the data.
+        prefer: A split that the data need not have. The rest are as in `load_corpus`.
     """
     with scratch_folder("corpora") as scratch:
         plan = make_plan(data, scratch, source, languages, columns)
         found = [name for name in SPLITS if any((item.split or "train") == name for item in plan.inputs)]
-        chosen = split_named(split) if split else found[-1]
+        default = prefer if prefer in found else found[-1]
+        chosen = split_named(split) if split else default
         if chosen not in found:
             raise SyncMTError(f"The data has no split {split!r}. Choose from {', '.join(found)}.")
         inputs = [item for item in plan.inputs if (item.split or "train") == chosen]

@@ -76,6 +76,8 @@ def test_a_file_that_changes_midway_is_not_cached(write, monkeypatch):
 def test_the_split_to_score(write, prepare):
     assert list(load_test_set(write(FILES)).splits) == ["test"]
     assert list(load_test_set(prepare(FILES).folder).splits) == ["test"]
+    assert list(load_test_set(write(FILES), prefer="valid").splits) == ["test"]
+    assert list(load_test_set(write(FILES | {"dev.tsv": "en\tde\nv\tV"}), prefer="valid").splits) == ["valid"]
     assert len(load_test_set(write(FILES), "train").splits["train"]) == 40
     (whole,) = load_test_set(write({"one.tsv": "en\tde\na \tb\na \tb\n"})).splits.values()
     assert whole[:] == {"en": ["a ", "a "], "de": ["b", "b"]}
