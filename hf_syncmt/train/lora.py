@@ -25,9 +25,12 @@ class Lora:
     use_rslora: bool = False
 
 
-def with_lora(model: SyncMTForConditionalGeneration, settings: Lora, new_tokens: list[int]) -> Any:
-    """Return a `PeftModel` in which only LoRA, the fusion and the embeddings of `new_tokens` learn."""
+def with_lora(model: SyncMTForConditionalGeneration, settings: Lora, new_languages: list[str]) -> Any:
+    """Return a `PeftModel` in which only LoRA, the fusion and the tags of `new_languages` learn."""
     peft = import_peft()
+    if Path(model.name_or_path).is_dir():  # The adapter must find its base from any folder.
+        model.name_or_path = str(Path(model.name_or_path).resolve())
+    new_tokens = [model.config.tag(code)[-1] for code in new_languages]
     fusion = {name.split(".")[-2] for name, _ in model.named_parameters() if is_fusion_weight(name)}
     reads_tags = model.target_embedding if model.config.tag_position == "decoder" else None
     table = "embedding" if reads_tags is None else "target_embedding"

@@ -40,14 +40,6 @@ class Manifest:
     def save(self, run: Path) -> None:
         save_versioned(run / NAME, FORMAT_VERSION, asdict(self))
 
-    def recipe_values(self) -> dict[str, Any]:
-        """The recipe as its file would have it."""
-        values: dict[str, Any] = {}
-        for key, value in self.recipe.items():
-            section, _, name = key.rpartition(".")
-            (values.setdefault(section, {}) if section else values)[name] = value
-        return values
-
     def continuing(self, run: Path, overwrite: bool) -> "Manifest":
         """This run's saved manifest, or itself if it starts afresh. Any other content is refused."""
         if not (run / NAME).exists() and any(not path.name.startswith(".") for path in run.glob("*")):

@@ -32,9 +32,8 @@ class Objective:
         # A model that reads only given translations learns nothing from a row that has none.
         self.given_rate = args.given_rate if config.reads_partners else float(args.given_rate > 0)
         can_fuse = config.fusion != "none" and has_partners
-        is_joint = (
-            config.fusion != "gated" or args.synchronous_weight is not None or args.pretraining_share > 0
-        )
+        asks_for_joint = args.synchronous_weight is not None or args.pretraining_share > 0
+        is_joint = asks_for_joint or config.fusion != "gated"
         self.is_staged = can_fuse and not is_joint and not fusion_only
         self.validates_partners = self.is_staged or fusion_only
         self.pretraining_steps = 0
@@ -52,7 +51,7 @@ class Objective:
 
     def is_pretraining(self, step: int) -> bool:
         """Whether joint training has had no synchronous update once `step` updates are done."""
-        return 0 < self.pretraining_steps >= step and self.pretraining_steps < self.steps
+        return 0 < self.pretraining_steps < self.steps and step <= self.pretraining_steps
 
     def stage_name(self, step: int) -> str:
         return "fusion" if self.fusion_only else "multi-task" if self.weights[step] else "multilingual"

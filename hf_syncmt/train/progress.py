@@ -11,6 +11,7 @@ from transformers import TrainerCallback, TrainerState
 from hf_syncmt.train.objective import Objective
 
 SECONDS_BETWEEN_LINES = 30
+MOST_LANGUAGES_SHOWN = 12
 
 
 class ProgressReport(TrainerCallback):
@@ -38,9 +39,8 @@ class ProgressReport(TrainerCallback):
         stage = self.objective.stage_name(step - 1)
         line = f"step {step}/{state.max_steps} ({stage}){self.loss}, {timedelta(seconds=round(left))} left"
         self.bar.update(self.task, completed=step, description=line)
-        if not self.console.is_terminal and (
-            now - self.last_line > SECONDS_BETWEEN_LINES or step == state.max_steps
-        ):
+        is_due = now - self.last_line > SECONDS_BETWEEN_LINES or step == state.max_steps
+        if is_due and not self.console.is_terminal:
             self.last_line = now
             self.console.print(line)
 
@@ -48,21 +48,17 @@ class ProgressReport(TrainerCallback):
         if "loss" in logs:
             self.loss = f", epoch {logs['epoch']:.1f}, loss {logs['loss']:.3f}"
         if "eval_loss" in logs:
-            self.console.print(f"step {state.global_step}, validation: {describe(logs, 'eval')}")
+            self.console.print(f"step {state.global_step}, validation: {_scores(logs)}")
 
     def on_train_end(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         if self.console.is_terminal:
             self.bar.stop()
 
 
-def describe(metrics: dict[str, float], prefix: str) -> str:
-    parts = [f"loss {metrics[f'{prefix}_loss']:.3f}"]
-    for name, key in (("BLEU", f"{prefix}_bleu"), ("chrF", f"{prefix}_chrf")):
-        each = [
-            f"{k.removeprefix(key + '_')} {value:.1f}"
-            for k, value in metrics.items()
-            if k.startswith(key + "_")
-        ]
-        if each:
-            parts.append(f"{name} {metrics[key]:.2f}" + (f" ({', '.join(each)})" if len(each) <= 12 else ""))
+def _scores(logs: dict[str, float]) -> str:
+    parts = [f"loss {logs['eval_loss']:.3f}"]
+    codes = [key.removeprefix("eval_bleu_") for key in logs if key.startswith("eval_bleu_")]
+    for name, key in (("BLEU", "eval_bleu"), ("chrF", "eval_chrf")) if codes else ():
+        each = ", ".join(f"{code} {logs[f'{key}_{code}']:.1f}" for code in codes)
+        parts.append(f"{name} {logs[key]:.2f}" + (f" ({each})" if len(codes) <= MOST_LANGUAGES_SHOWN else ""))
     return ", ".join(parts)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, fields
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_type_hints
@@ -25,6 +25,8 @@ DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_d
 ONLY_IN_PYTHON = {"logits_processor", "stopping_criteria"}
 # The arguments that define what a run learns. A run stores their defaults, and keeps them to its end.
 STORED_DEFAULTS = ("fusion_stage", "pretraining_share", "synchronous_weight", "given_rate")
+
+Settings = dict[str, Any]  # A recipe under keys such as `base` and `training.max_steps`.
 
 
 @dataclass
@@ -57,28 +59,33 @@ class Recipe:
     @classmethod
     def load(cls, path: str | Path, overrides: Sequence[str] = ()) -> "Recipe":
         """Read a file or an installed recipe. `overrides` are such as `training.max_steps=100`."""
-        return cls.from_values(_parse(find_recipe(path).read_bytes(), str(path)), overrides, str(path))
-
-    @classmethod
-    def from_values(cls, values: Any, overrides: Sequence[str], path: str) -> "Recipe":
-        """`values` has the keys of a recipe's file, and `path` names it in errors."""
+        values = _parse(find_recipe(path).read_bytes(), str(path))
         if not isinstance(values, dict):
             raise SyncMTError(f"{path} is not a recipe: it must hold keys such as model and training.")
-        for section in SECTIONS:
-            values[section] = _section(section, values.get(section), path)
+        return cls.from_settings(_flattened(values, str(path)), overrides, str(path))
+
+    @classmethod
+    def from_settings(cls, settings: Settings, overrides: Sequence[str], path: str) -> "Recipe":
+        """The recipe that has `settings`, and then `overrides`. `path` names it in errors."""
         for override in overrides:
             key, equals, value = override.partition("=")
-            section, _, name = key.rpartition(".")
-            if not equals or section not in ("", *SECTIONS):
+            if not equals:
                 raise SyncMTError(f"{override!r} is not like training.max_steps=100.")
-            parsed = _parse(value, override)
-            if key in SECTIONS:
-                parsed = _section(key, parsed, path)
-            (values[section] if section else values)[name] = parsed
-        sections: dict[str, Any] = {
-            name: _checked(values.pop(name), kind, f"{path}: {name}.") for name, kind in SECTIONS.items()
-        }
-        recipe = cls(**_checked(values, cls, f"{path}: "), data=Data(**sections.pop("data")), **sections)
+            # A whole section replaces all that it held.
+            settings = {old: each for old, each in settings.items() if not old.startswith(f"{key}.")}
+            settings |= _flattened({key: _parse(value, override)}, path)
+        values: dict[str, Any] = {section: {} for section in SECTIONS}
+        for key, value in settings.items():
+            section, _, name = key.partition(".")
+            if section in SECTIONS:
+                values[section][name] = value
+            else:
+                values[key] = value
+        for section, kind in SECTIONS.items():
+            _check(values[section], kind, f"{path}: {section}.")
+        values["data"] = Data(**values["data"])
+        _check(values, cls, f"{path}: ")
+        recipe = cls(**values)
         if recipe.data.directions not in DIRECTIONS:
             raise SyncMTError(f"{path}: data.directions must be one of {', '.join(DIRECTIONS)}.")
         for key in ("freeze_base", "lora"):
@@ -89,20 +96,23 @@ class Recipe:
         return recipe
 
     @property
-    def defaults(self) -> dict[str, Any]:
+    def settings(self) -> Settings:
+        """All that differs from a blank recipe."""
+        blank = _flattened(asdict(Recipe())).items()
+        return {key: value for key, value in _flattened(asdict(self)).items() if (key, value) not in blank}
+
+    @property
+    def defaults(self) -> Settings:
         """What a run gets where the recipe is silent, as the classes in Python define it."""
         model = {} if self.base else {f"model.{name}": value for name, value in NEW_MODEL.items()}
         return model | {
             f"training.{name}": getattr(SyncMTTrainingArguments, name) for name in STORED_DEFAULTS
         }
 
-    def completed(self, defaults: dict[str, Any]) -> "Recipe":
+    def completed(self, defaults: Settings) -> "Recipe":
         """A copy that has `defaults` wherever this one is silent."""
-        recipe = replace(self, model=dict(self.model), training=dict(self.training))
-        for key, value in defaults.items():
-            section, name = key.split(".")
-            getattr(recipe, section).setdefault(name, value)
-        return recipe
+        missing = {key: value for key, value in defaults.items() if key not in self.settings}
+        return Recipe.from_settings(self.settings | missing, (), "the run's defaults")
 
 
 SECTIONS = {
@@ -114,15 +124,21 @@ SECTIONS = {
 }
 
 
-def _section(name: str, value: Any, path: str) -> dict[str, Any]:
-    if name == "lora" and value is True:
-        return {"r": Lora.r}
-    if value and not isinstance(value, dict):
-        raise SyncMTError(f"In {path}, {name} must hold keys and values.")
-    return value or {}
+def _flattened(values: dict[Any, Any], path: str = "the recipe") -> Settings:
+    settings = {}
+    for key, value in values.items():
+        if key not in SECTIONS:
+            settings[str(key)] = value
+        elif key == "lora" and value is True:
+            settings["lora.r"] = Lora.r
+        elif isinstance(value, dict):
+            settings |= {f"{key}.{name}": each for name, each in value.items()}
+        elif value:
+            raise SyncMTError(f"In {path}, {key} must hold keys and values.")
+    return settings
 
 
-def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
+def _check(values: dict[str, Any], kind: type, place: str) -> None:
     types = {
         each.name: each.type
         for each in fields(kind)
@@ -135,12 +151,11 @@ def _checked(values: dict[Any, Any], kind: type, place: str) -> dict[str, Any]:
         types = {name: hint for name, hint in get_type_hints(kind).items() if name in types}
     for name, value in values.items():
         if name not in types:
-            advice = "".join(f" Did you mean {near}?" for near in get_close_matches(str(name), types, n=1))
+            advice = "".join(f" Did you mean {near}?" for near in get_close_matches(name, types, n=1))
             raise SyncMTError(f"{place}{name} is not a known key.{advice}")
         if not _is_a(value, types[name]):
             wanted = getattr(types[name], "__name__", types[name])
             raise SyncMTError(f"{place}{name} is {value!r}, but must be {wanted}.")
-    return values
 
 
 def _is_a(value: Any, kind: Any) -> bool:

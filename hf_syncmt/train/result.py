@@ -1,6 +1,5 @@
 """The end of a run: choosing the final weights, scoring them, and writing the model with its card."""
 
-from dataclasses import asdict
 from pathlib import Path
 
 import torch
@@ -39,7 +38,6 @@ def best_model(trainer: SyncMTTrainer) -> tuple[SyncMTForConditionalGeneration, 
 
     It is made from the saved checkpoints alone, so that it is the same after a resume.
     """
-    assert trainer.batches is not None
     run = Path(trainer.args.output_dir)
     saved, best = checkpoints.saved_steps(run), trainer.state.best_global_step
     last = [step for step in saved if not trainer.batches.objective.is_pretraining(step)]
@@ -82,22 +80,18 @@ def finish(
     console.print(*notes, "On the validation split:")
     limits = list(recipe.limits)
     if recipe.base:
-        limits += _compare_with_base(
-            load_pipeline(recipe.base, device=str(trainer.args.device)), scores, rows, console
-        )
+        base = load_pipeline(recipe.base, device=str(trainer.args.device))
+        limits += _compare_with_base(base, scores, rows, console)
     else:
         console.print(str(scores))
+    sections = {"model": recipe.model, "training": recipe.training, "generation": recipe.generation}
     record = RunRecord.for_model(
         model,
         recipe.name or run.resolve().name,
         base=recipe.base,
         license=recipe.license,
         data=[Origin(rows.name, recipe.data.license, recipe.data.credit, rows=rows.rows)],
-        recipe={
-            key: value
-            for key, value in asdict(recipe).items()
-            if key in ("model", "training", "generation") or (key == "lora" and value)
-        },
+        recipe={"lora": recipe.lora} | sections if recipe.lora else sections,
         steps=trainer.state.global_step,
         seconds=manifest.seconds,
         hardware=hardware(trainer.args),
@@ -118,9 +112,7 @@ def _compare_with_base(
 ) -> list[str]:
     """Print the before-and-after table, and return what the card must add to its limits."""
     config = base.model.config
-    if any(
-        source in config.source_languages and target in config.languages for source, target in after.scores
-    ):
+    if any(source in config.source_languages and code in config.languages for source, code in after.scores):
         console.print(str(compare(evaluate_like(base, after), after, names=("before", "after"))))
     else:
         console.print(str(after))

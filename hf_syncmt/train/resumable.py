@@ -30,9 +30,8 @@ class ResumableTrainer(Seq2SeqTrainer):
         best, patience = self.state.best_global_step, self.args.early_stopping_patience
         if best is None or patience is None:
             return False
-        return (
-            sum("eval_loss" in entry and entry["step"] > best for entry in self.state.log_history) >= patience
-        )
+        misses = sum("eval_loss" in entry and entry["step"] > best for entry in self.state.log_history)
+        return misses >= patience
 
     def _get_output_dir(self, trial: Any) -> str:
         run = super()._get_output_dir(trial)
@@ -51,11 +50,8 @@ class ResumableTrainer(Seq2SeqTrainer):
 
     def _save_checkpoint(self, model: nn.Module, trial: Any) -> None:
         """Transformers writes a checkpoint in place, where a kill would leave half of one to resume from."""
-        run, step, best = (
-            Path(self._get_output_dir(trial)),
-            self.state.global_step,
-            self.state.best_global_step,
-        )
+        run = Path(self._get_output_dir(trial))
+        step, best = self.state.global_step, self.state.best_global_step
         if self.args.should_save:
             checkpoints.clear_staging(run)
         self.accelerator.wait_for_everyone()
@@ -67,9 +63,8 @@ class ResumableTrainer(Seq2SeqTrainer):
         self.state.best_model_checkpoint = best and str(checkpoints.checkpoint_folder(run, best))
         self.accelerator.wait_for_everyone()
         if self.args.should_save:
-            self.state.save_to_json(
-                checkpoints.checkpoint_folder(run / checkpoints.STAGING, step) / "trainer_state.json"
-            )
+            staged = checkpoints.checkpoint_folder(run / checkpoints.STAGING, step)
+            self.state.save_to_json(staged / "trainer_state.json")
             checkpoints.commit(run, step)
             if keep := self.args.save_total_limit:
                 checkpoints.discard(run, [old for old in checkpoints.saved_steps(run)[:-keep] if old != best])

@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +80,9 @@ def _run(
     with args.main_process_first(desc="preparing the corpus"):
         rows = load_training_data(data, recipe.data, base and base[0].config)
     console.print(str(rows.corpus.report))
-    manifest = Manifest(_flatten(recipe), recipe.defaults, rows.corpus.fingerprint, args.world_size)
+    manifest = Manifest(
+        without_paths(recipe.settings), recipe.defaults, rows.corpus.fingerprint, args.world_size
+    )
     manifest = manifest.continuing(output, overwrite)
     if manifest.finished:
         console.print(f"{output} already holds the finished model of this run; nothing was changed.")
@@ -119,7 +120,6 @@ def _train_stages(
     trainer: SyncMTTrainer, stopwatch: "_Stopwatch", console: Console
 ) -> tuple[SyncMTForConditionalGeneration, list[str]]:
     """The final model, and what its card should say of how it was chosen."""
-    assert trainer.batches is not None
     _train(trainer, stopwatch, console)
     model, steps = result.best_model(trainer)
     origin = "the mean of those at steps" if steps[1:] else "those of step"
@@ -147,23 +147,6 @@ def _arguments(recipe: Recipe, output: Path) -> SyncMTTrainingArguments:
         raise SyncMTError(f"In the recipe's training section: {error}") from error
 
 
-def _flatten(recipe: Recipe) -> dict[str, Any]:
-    """The settings that differ from a blank recipe's, under keys such as `training.max_steps`."""
-
-    def flat(values: dict[str, Any]) -> dict[str, Any]:
-        sections = {name: value if isinstance(value, dict) else {"": value} for name, value in values.items()}
-        return {
-            f"{name}.{key}".rstrip("."): value
-            for name, part in sections.items()
-            for key, value in part.items()
-        }
-
-    blank = flat(asdict(Recipe())).items()
-    return without_paths(
-        {key: value for key, value in flat(asdict(recipe)).items() if (key, value) not in blank}
-    )
-
-
 def _start(recipe: Recipe, rows: TrainingData, base: Start | None, checkpoint: Path | None) -> Start:
     if base is not None:
         # The size of a vocabulary to learn means nothing here, and the base's own recipe should still serve.
@@ -184,18 +167,12 @@ def _start(recipe: Recipe, rows: TrainingData, base: Start | None, checkpoint: P
         raise SyncMTError(f"In the recipe's generation section: {error}") from error
     if base is not None and recipe.lora:
         added = sorted(model.config.languages.keys() - base[0].config.languages.keys())
-        # The adapter must find its base from any folder.
-        if Path(model.name_or_path).is_dir():
-            model.name_or_path = str(Path(model.name_or_path).resolve())
-        model = lora.with_lora(
-            model, lora.Lora(**recipe.lora), [model.config.tag(code)[-1] for code in added]
-        )
+        model = lora.with_lora(model, lora.Lora(**recipe.lora), added)
     return model, tokenizer
 
 
 def _train(trainer: SyncMTTrainer, stopwatch: "_Stopwatch", console: Console) -> None:
     batches = trainer.batches
-    assert batches is not None
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(ProgressReport(console, batches.objective))
     trainer.add_callback(stopwatch)

@@ -49,6 +49,6 @@ def gathered(model: SyncMTForConditionalGeneration) -> SyncMTForConditionalGener
     return whole
 
 
-def load_weights(model: SyncMTForConditionalGeneration, weights: dict[str, Any]) -> None:
-    """Load whole weights into a model, whether or not it is sharded."""
-    set_model_state_dict(model, weights, options=StateDictOptions(full_state_dict=True))
+def load_weights(model: SyncMTForConditionalGeneration, whole: SyncMTForConditionalGeneration) -> None:
+    """Give `model` the weights of `whole`, whether or not `model` is sharded."""
+    set_model_state_dict(model, whole.state_dict(), options=StateDictOptions(full_state_dict=True))

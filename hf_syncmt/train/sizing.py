@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hf_syncmt.batching.rows import take
 from hf_syncmt.loading import load_model
 from hf_syncmt.train.data import load_training_data
 from hf_syncmt.train.manifest import Manifest
-from hf_syncmt.train.recipe import Recipe
+from hf_syncmt.train.recipe import Recipe, Settings
 
 BYTES_PER_TOKEN = 4  # About right for most scripts, and the vocabulary does not exist yet.
 SAMPLE_ROWS = 1000
@@ -38,11 +38,11 @@ def default_recipe(
 ) -> Recipe:
     """`overrides` are the command line's changes, which say among other things whether there is a base."""
     if not overwrite and (manifest := Manifest.load(output)):
-        return Recipe.from_values(manifest.recipe_values(), overrides, f"the recipe of {output}")
-    given = Recipe.from_values({}, overrides, "the command line")
+        return Recipe.from_settings(manifest.recipe, overrides, f"the recipe of {output}")
+    given = Recipe.from_settings({}, overrides, "the command line")
     tokens = _target_tokens(data, given)
     if not given.base:
-        return Recipe.from_values(_new_model(tokens), overrides, "the default recipe")
+        return Recipe.from_settings(_new_model(tokens), overrides, "the default recipe")
     steps = round(FINE_TUNING_EPOCHS * tokens / Recipe.load("fine-tune", overrides).training["batch_tokens"])
     sized = [f"training.max_steps={min(max(steps, FINE_TUNING_STEPS[0]), FINE_TUNING_STEPS[1])}"]
     if load_model(given.base)[0].config.positions == "relative":  # T5's weights are far larger than others'.
@@ -63,17 +63,20 @@ def _target_tokens(data: Sequence[str | Path], recipe: Recipe) -> float:
     return size / BYTES_PER_TOKEN * len(rows.train) / len(sample)
 
 
-def _new_model(tokens: float) -> dict[str, Any]:
+def _new_model(tokens: float) -> Settings:
     size = next(size for size in SIZES if tokens <= size.tokens)
-    model: dict[str, Any] = {"vocab_size": size.vocab_size, "d_model": size.d_model, "dropout": size.dropout}
-    for stack in ("encoder", "decoder"):
-        model |= {f"{stack}_layers": size.layers, f"{stack}_ffn_dim": 3 * size.d_model}
-    training = {
-        "max_steps": max(200, round(size.epochs * tokens / size.batch_tokens)),
-        "batch_tokens": size.batch_tokens,
-        "muon": True,
-        "learning_rate": 3e-3,
-        "weight_decay": 0.1,
-        "eval_sentences": 300,
+    return {
+        "model.vocab_size": size.vocab_size,
+        "model.d_model": size.d_model,
+        "model.dropout": size.dropout,
+        "model.encoder_layers": size.layers,
+        "model.encoder_ffn_dim": 3 * size.d_model,
+        "model.decoder_layers": size.layers,
+        "model.decoder_ffn_dim": 3 * size.d_model,
+        "training.max_steps": max(200, round(size.epochs * tokens / size.batch_tokens)),
+        "training.batch_tokens": size.batch_tokens,
+        "training.muon": True,
+        "training.learning_rate": 3e-3,
+        "training.weight_decay": 0.1,
+        "training.eval_sentences": 300,
     }
-    return {"model": model, "training": training}

@@ -39,6 +39,8 @@ class SyncMTTrainer(ResumableTrainer):
     model may have a PEFT adapter, or come from `model_init`.
     """
 
+    batches: Batches  # Only a trainer with a train_dataset has them.
+
     def __init__(
         self,
         model: SyncMTForConditionalGeneration | None = None,
@@ -63,7 +65,6 @@ class SyncMTTrainer(ResumableTrainer):
         self.label_smoother = None  # The model's own loss smooths, without ever holding all the logits.
         self.model_accepts_loss_kwargs = self.loss_is_scaled_for_ga = True
         self.row_weights = row_weights
-        self.batches: Batches | None = None
         self._set_up_model()
 
     def _set_up_model(self) -> None:
@@ -89,18 +90,16 @@ class SyncMTTrainer(ResumableTrainer):
         if stage := self.fusion_trainer(self.model if in_place else self.whole_model()):
             stage.train_stage()
             if not in_place:
-                sharding.load_weights(
-                    self.accelerator.unwrap_model(self.model), stage.whole_model().state_dict()
-                )
+                sharding.load_weights(self.accelerator.unwrap_model(self.model), stage.whole_model())
             self.model.config.reads_ahead = stage.model.config.reads_ahead
             train_only(self.model, learning)
-        if self.batches and self.batches.objective.validates_partners:
+        if self.batches.objective.validates_partners:
             self.model.config.reads_partners = self.partners_help(self.whole_model())
         return output
 
     def train_stage(self, *arguments: Any, **options: Any) -> Any:
         """Transformers' `train`, with no fusion stage after it."""
-        if self.batches is None:
+        if self.train_dataset is None:
             raise SyncMTError("Training needs a train_dataset.")
         return super().train(*arguments, **options)
 
@@ -109,7 +108,6 @@ class SyncMTTrainer(ResumableTrainer):
         if self.model_init:
             self.data_collator.config = self.model.config
             self._set_up_model()
-        assert self.batches is not None
         args = self.args
         if args.given_rate or not self.model.name_or_path:
             # Never shown a partner's future, a model makes nothing of it. A loaded one may have been shown.
@@ -119,7 +117,7 @@ class SyncMTTrainer(ResumableTrainer):
 
     def fusion_trainer(self, model: SyncMTForConditionalGeneration) -> "SyncMTTrainer | None":
         """The trainer of the fusion stage, if there is one. It freezes the rest of `model`."""
-        if not (self.batches and self.batches.objective.is_staged and self.args.fusion_stage):
+        if not (self.batches.objective.is_staged and self.args.fusion_stage):
             return None
         if not (fusion := set(filter(is_fusion_weight, trainable_names(self.model)))):
             return None
@@ -148,7 +146,6 @@ class SyncMTTrainer(ResumableTrainer):
         return change is not None and change.bleu > 0 and change.bleu_p < SIGNIFICANT
 
     def get_train_dataloader(self) -> DataLoader[Any]:
-        assert self.batches is not None
         loader = DataLoader(self.batches, collate_fn=_only, pin_memory=self.args.dataloader_pin_memory)
         return self.accelerator.prepare(loader)
 
@@ -182,7 +179,7 @@ class SyncMTTrainer(ResumableTrainer):
         return 0  # Transformers' estimate counts only source tokens, and walks every parameter at each step.
 
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
-        if self.batches is not None:
+        if self.train_dataset is not None:
             # To Transformers, the whole run is one pass over `batches`.
             self.state.epoch = self.state.global_step / self.batches.steps_per_epoch
         super().log(logs, start_time)
@@ -195,16 +192,15 @@ class SyncMTTrainer(ResumableTrainer):
 
     def as_trained(self, model: SyncMTForConditionalGeneration) -> SyncMTForConditionalGeneration:
         """Keep the languages of `model` from reading each other if this stage has not taught them to."""
-        if self._is_pretraining() or (self.batches and self.batches.objective.is_staged):
+        if self._is_pretraining() or self.batches.objective.is_staged:
             model.config.reads_partners = False
         return model
 
     def validate(self, model: SyncMTForConditionalGeneration) -> Evaluation:
         """Score `model` on the rows, and in the way, that `evaluate` does. Every process must call this."""
         rows = validation.sample_rows(self.eval_dataset, self.directions, self.args.eval_sentences)
-        examples = validation.examples_of(rows, self.directions)
-        translations = validation.translate(model, self.processing_class, examples, self.directions)
-        return validation.score(rows, translations, self.directions)
+        translations = validation.translate(model, self.processing_class, rows, self.directions)
+        return validation.score(rows, translations)
 
     def _get_dataloader(self, dataset: Any, *arguments: Any, **options: Any) -> DataLoader[Any]:
         _check_rows(dataset)
@@ -232,22 +228,20 @@ class SyncMTTrainer(ResumableTrainer):
         with self.accelerator.autocast():
             loss = validation.mean_loss(model, collator, examples, length_limit(collator, args))
         metrics = {} if loss is None else {"loss": loss}
-        translations = references = None
+        predictions = references = None
         if not args.prediction_loss_only:
             search = {name: value for name, value in self._gen_kwargs.items() if value is not None}
-            translations = validation.translate(
-                model, collator.tokenizer, examples, self.directions, **search
-            )
+            translations = validation.translate(model, collator.tokenizer, rows, self.directions, **search)
+            metrics |= validation.metrics_of(validation.score(rows, translations))
+            predictions = validation.by_example(rows, translations, self.directions)
             references = [{code: example.texts[code] for code in example.targets} for example in examples]
-            metrics |= validation.metrics_of(validation.score(rows, translations, self.directions))
             if self.compute_metrics:
-                metrics |= self.compute_metrics(EvalPrediction(translations, references))
+                metrics |= self.compute_metrics(EvalPrediction(predictions, references))
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
-        return EvalLoopOutput(translations, references, metrics, len(examples))
+        return EvalLoopOutput(predictions, references, metrics, len(examples))
 
     def _is_pretraining(self) -> bool:
-        objective = self.batches and self.batches.objective
-        return bool(self.is_in_train and objective and objective.is_pretraining(self.state.global_step))
+        return self.is_in_train and self.batches.objective.is_pretraining(self.state.global_step)
 
     def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
         # Only a model that has learnt to read its partners can be the result.

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -14,10 +14,10 @@ from hf_syncmt.batching.collator import Encoded, SyncMTCollator
 from hf_syncmt.batching.examples import Directions, Example
 from hf_syncmt.batching.rows import take
 from hf_syncmt.evaluation.results import Evaluation, score_columns
-from hf_syncmt.evaluation.rows import Direction, EvaluationSet
+from hf_syncmt.evaluation.rows import Column, Columns, Direction, EvaluationSet
+from hf_syncmt.evaluation.scoring import translate_columns
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.train.pools import with_masks
 from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
@@ -30,10 +30,7 @@ Row = dict[str, str]
 def sample_rows(rows: Any, directions: Directions, sentences: int) -> list[Row]:
     """The same uniform sample every time, of rows that together hold about `sentences` sources."""
     size = min(sentences, max(MIN_ROWS, sentences // len(directions)))
-    indices = (
-        range(len(rows)) if len(rows) <= size else sorted(random.Random(0).sample(range(len(rows)), size))
-    )
-    sample = take(rows, indices)
+    sample = take(rows, sorted(random.Random(0).sample(range(len(rows)), min(size, len(rows)))))
     if not any(example.targets for example in examples_of(sample, directions)):
         raise SyncMTError("No validation row has both a source and a target of the trained directions.")
     return sample
@@ -49,44 +46,41 @@ def examples_of(rows: Sequence[Row], directions: Directions) -> list[Example]:
     ]
 
 
-def own_share(examples: list[Example]) -> list[Example]:
-    """This process's part. The parts follow each other, and no example is in two."""
+def own_share(rows: list[Any]) -> list[Any]:
+    """This process's part. The parts follow each other, and no row is in two."""
     rank, world = PartialState().process_index, PartialState().num_processes
-    return examples[len(examples) * rank // world : len(examples) * (rank + 1) // world]
+    return rows[len(rows) * rank // world : len(rows) * (rank + 1) // world]
 
 
 def translate(
-    model: SyncMTForConditionalGeneration,
-    tokenizer: SyncMTTokenizer,
-    examples: list[Example],
-    directions: Directions,
-    **options: Any,
-) -> list[Row]:
-    """Each example's translations, through the pipeline. Every process takes part, and gets them all."""
+    model: Any, tokenizer: Any, rows: list[Row], directions: Directions, **options: Any
+) -> dict[Direction, Column]:
+    """Translate `rows` through the pipeline. Every process takes part, and gets all the translations."""
     pipeline = SyncTranslationPipeline(model, tokenizer, device=model.device)
-    share = own_share(examples)
-    results = {}
-    for source in {example.source for example in share}:
-        texts = [example.texts[source] for example in share if example.source == source]
-        results[source] = iter(pipeline(texts, src_lang=source, tgt_lang=list(directions[source]), **options))
-    return gather_object([next(results[example.source])["translation"] for example in share])
+    pairs = [Direction(source, target) for source, targets in directions.items() for target in targets]
+    own = translate_columns(pipeline, _columns(own_share(rows), directions), pairs, given=(), **options)
+    shares = gather_object([own])
+    return {pair: [text for share in shares for text in share[pair]] for pair in pairs}
 
 
-def score(rows: Sequence[Row], translations: Sequence[Row], directions: Directions) -> Evaluation:
-    """`translations` are those of `examples_of(rows, directions)`."""
-    codes = sorted(set(directions).union(*directions.values()))
-    columns = {code: [row.get(code) for row in rows] for code in codes}
-    found = iter(translations)
-    by_row = [{source: next(found) for source in sorted(directions) if source in row} for row in rows]
-    written = {
-        Direction(source, target): [row.get(source, {}).get(target) for row in by_row]
-        for source, targets in directions.items()
-        for target in targets
-        if any(source in row and target in row for row in rows)
-    }
-    return score_columns(
-        written, EvaluationSet({code: column for code, column in columns.items() if any(column)})
-    )
+def by_example(rows: list[Row], translations: dict[Direction, Column], directions: Directions) -> list[Row]:
+    """The translations in the order of `examples_of`."""
+    return [
+        {target: translations[Direction(source, target)][number] or "" for target in targets}
+        for number, row in enumerate(rows)
+        for source, targets in sorted(directions.items())
+        if source in row
+    ]
+
+
+def score(rows: list[Row], translations: dict[Direction, Column]) -> Evaluation:
+    """The scores of the directions for which `rows` have a reference."""
+    data = EvaluationSet(_columns(rows, sorted(set().union(*translations))))
+    return score_columns({key: texts for key, texts in translations.items() if data.can_score(key)}, data)
+
+
+def _columns(rows: list[Row], codes: Iterable[str]) -> Columns:
+    return {code: [row.get(code) for row in rows] for code in codes}
 
 
 def metrics_of(evaluation: Evaluation) -> dict[str, float]:
