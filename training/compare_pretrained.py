@@ -13,6 +13,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 from hf_syncmt.convert.pretrained import convert_pretrained
 from hf_syncmt.corpus.loading import load_test_set
 from hf_syncmt.languages import matching_languages, resolve_language
+from hf_syncmt.model.batching import SourceRow, search_in_batches
 from hf_syncmt.model.pipeline import SentencePipeline
 
 Output = dict[str, list[list[int]]]  # For each language, each sentence's ids, without tag, EOS or padding.
@@ -53,7 +54,8 @@ def run_transformers(task: Task, model: Any, tokenizer: Any, batch_size: int, se
 
 def run_ours(task: Task, pipeline: SentencePipeline, sentences: list[str]) -> Output:
     sources = pipeline.tokenizer(sentences, src_lang=task.source)["input_ids"]
-    found = pipeline.search(sources, task.targets, **task.search)
+    rows = [SourceRow(ids, task.targets) for ids in sources]
+    found = search_in_batches(pipeline.engine, rows, **task.search)
     return {code: [row[code].ids for row in found] for code in task.targets}
 
 

@@ -9,7 +9,6 @@ from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, out
 from hf_syncmt.cli.evaluate import Data, Targets, first_source
 from hf_syncmt.formats.versioned import save_versioned
-from hf_syncmt.model.errors import SyncMTError
 
 
 def analyze(
@@ -46,6 +45,7 @@ def analyze(
     threads: options.Threads = None,
 ) -> None:
     """Show which language listens to which, whether that helps, and which words were left untranslated."""
+    from hf_syncmt.corpus.loading import load_test_set
     from hf_syncmt.evaluation.listening import measure_listening
     from hf_syncmt.evaluation.omissions import MARGIN, find_omissions
     from hf_syncmt.evaluation.plots import plot_listening
@@ -53,7 +53,8 @@ def analyze(
     from hf_syncmt.evaluation.scoring import evaluate_pipeline
     from hf_syncmt.loading import load_model
 
-    (rows,) = _rows(data, split, first_source(source)).values()
+    # Analysis guides choices, so it leaves the test split alone if there is a validation split.
+    (rows,) = load_test_set(data, split, source=first_source(source), prefer="valid").splits.values()
     pipeline = options.open_pipeline(model, device, precision, threads)
     scoring = load_model(scorer) if scorer else None
     chosen: dict[str, Any] = {"src_lang": source, "tgt_lang": targets, "limit": limit}
@@ -67,22 +68,9 @@ def analyze(
     if scoring:
         search = options.search_options(beams, length_penalty, partner, batch_size)
         result = evaluate_pipeline(pipeline, rows, **chosen, **search)
-        omissions = find_omissions(
-            scoring[0].to(pipeline.device), scoring[1], result, MARGIN if margin is None else margin
-        )
+        scoring[0].to(pipeline.device)
+        omissions = find_omissions(*scoring, result, MARGIN if margin is None else margin)
         save_versioned(output / "omissions.json", FORMAT_VERSION, omissions.to_dict())
         written.append("omissions.json")
         out.print(f"\n{omissions}", soft_wrap=True)
     err.print(f"Wrote {', '.join(written)} to {output}.")
-
-
-def _rows(data: list[str], split: str | None, source: str | None) -> dict[str, Any]:
-    """Analysis guides choices, so it leaves the test split alone if there is a validation split."""
-    from hf_syncmt.corpus.loading import load_test_set
-
-    try:
-        return load_test_set(data, split or "valid", source=source).splits
-    except SyncMTError as error:
-        if split or "has no split" not in str(error):
-            raise
-    return load_test_set(data, source=source).splits

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from huggingface_hub.repocard import metadata_load
@@ -82,10 +82,9 @@ def _nllb_or_mbart(name: str, tokenizer: Any) -> TokenizerSpec:
     # Nothing but its name tells that an mBART-50 was trained only from or only into English.
     others = sorted(tokens.keys() - {"en_XX"})
     if "mbart-large-50-one-to-many" in name:
-        return replace(spec, directions={"en_XX": others})
-    if "mbart-large-50-many-to-one" in name:
-        directions = {code: ["en_XX"] for code in others}
-        return replace(spec, tags={"en_XX": spec.tags["en_XX"]}, directions=directions)
+        spec.directions = {"en_XX": others}
+    elif "mbart-large-50-many-to-one" in name:
+        spec.tags, spec.directions = {"en_XX": spec.tags["en_XX"]}, {code: ["en_XX"] for code in others}
     return spec
 
 
@@ -126,9 +125,8 @@ def translation_tasks(config: Any) -> dict[tuple[str, str], dict[str, Any]]:
 def _marian(name: str, tokenizer: Any) -> TokenizerSpec:
     ids = tokenizer.get_vocab()
     source = _sentencepiece(tokenizer, tokenizer.spm_source, ids)
-    target = _sentencepiece(
-        tokenizer, tokenizer.spm_target, tokenizer.target_encoder if tokenizer.separate_vocabs else ids
-    )
+    target_ids = tokenizer.target_encoder if tokenizer.separate_vocabs else ids
+    target = _sentencepiece(tokenizer, tokenizer.spm_target, target_ids)
     tokens = _language_tokens(r">>(.+)<<", ids)
     source.special |= set(tokens.values())
     target.special |= set(tokens.values()) & set(target.pieces)
@@ -159,8 +157,10 @@ def _card_languages(name: str) -> list[str]:
 def _sentencepiece(tokenizer: Any, processor: Any, ids: Mapping[str, int], size: int = 0) -> Vocabulary:
     vocabulary = Vocabulary.from_sentencepiece(processor, ids, tokenizer.unk_token, size)
     added = [token for token in tokenizer.added_tokens_decoder.values() if not token.special]
-    words = [AddedToken(token.content, normalized=False) for token in added if token.content in ids]
-    return replace(vocabulary, added=words)
+    vocabulary.added = [
+        AddedToken(token.content, normalized=False) for token in added if token.content in ids
+    ]
+    return vocabulary
 
 
 def _language_tokens(pattern: str, pieces: Iterable[str]) -> dict[str, str]:

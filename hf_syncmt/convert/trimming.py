@@ -56,20 +56,16 @@ def trim_vocabulary(
         source_ids = target_ids = source_ids | target_ids
     kept = KeptIds(sorted(source_ids), sorted(target_ids))
     order = kept.source if spec.tag_position == "source" else kept.target
-    return replace(
-        spec,
-        source=source.only(kept.source),
-        target=spec.target and target.only(kept.target),
-        tags={code: [order.index(index) for index in tag] for code, tag in spec.tags.items()},
-    ), kept
+    tags = {code: [order.index(index) for index in tag] for code, tag in spec.tags.items()}
+    own_target = target.only(kept.target) if spec.target else None
+    return replace(spec, source=source.only(kept.source), target=own_target, tags=tags), kept
 
 
 def _keep_languages(spec: TokenizerSpec, languages: Sequence[str]) -> TokenizerSpec:
     def named(choices: Iterable[str]) -> list[str]:
         codes = tuple(choices)
-        return sorted(
-            {resolve_language(code, codes) for code in languages if matching_languages(code, codes)}
-        )
+        found = {resolve_language(code, codes) for code in languages if matching_languages(code, codes)}
+        return sorted(found)
 
     sources = tuple(spec.directions or spec.tags)
     for code in languages:

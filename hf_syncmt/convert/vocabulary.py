@@ -23,12 +23,12 @@ class Vocabulary:
     """The pieces of a subword model, and the rules that cut text into them."""
 
     pieces: list[str]  # By id.
-    scores: dict[str, float] | None  # For a unigram model.
-    merges: list[tuple[str, str]]  # For byte-pair encoding, first to last.
     unknown: str
     special: set[str]
-    added: list[AddedToken]  # Words that a fine-tuner added, which are matched before anything else.
     text_steps: Tokenizer  # Holds the normaliser, pre-tokenizer and decoder.
+    scores: dict[str, float] | None = None  # For a unigram model.
+    merges: list[tuple[str, str]] = field(default_factory=list)  # For byte-pair encoding, first to last.
+    added: Sequence[AddedToken] = ()  # Words that a fine-tuner added, which are matched before anything else.
     byte_fallback: bool = False
     # Pieces that merges pass through, but that the model has no id for. They are numbered after the others.
     merge_only: list[str] = field(default_factory=list)
@@ -60,23 +60,16 @@ class Vocabulary:
         proto = ModelProto.FromString(processor.serialized_model_proto())
         pieces, gaps = _by_id(ids, size)
         scores = {piece.piece: piece.score for piece in proto.pieces}
-        vocabulary = cls(
-            pieces,
-            None,
-            [],
-            unknown,
-            {unknown, *gaps},
-            [],
-            _text_steps(proto),
-            proto.trainer_spec.byte_fallback,
-        )
+        vocabulary = cls(pieces, unknown, {unknown, *gaps}, _text_steps(proto))
+        vocabulary.byte_fallback = proto.trainer_spec.byte_fallback
         if proto.trainer_spec.model_type == TrainerSpec.BPE:
-            return vocabulary._with_merges(scores)
-        return replace(
-            vocabulary, scores={piece: OTHER_SIDE_SCORE * len(piece) + 1 for piece in pieces} | scores
-        )
+            vocabulary._derive_merges(scores)
+        else:
+            vocabulary.scores = {piece: OTHER_SIDE_SCORE * len(piece) + 1 for piece in pieces} | scores
+        return vocabulary
 
-    def _with_merges(self, scores: dict[str, float]) -> Self:
+    def _derive_merges(self, scores: dict[str, float]) -> None:
+        """SentencePiece joins the two neighbours that make the best-scored piece, wherever their seam is."""
         alphabet = {piece for piece in scores if len(piece) == 1}
         # The model may have ids for runs of characters that SentencePiece does not know.
         runs = [piece for piece in self.pieces if len(piece) > 1 and alphabet.isdisjoint(piece)]
@@ -87,7 +80,13 @@ class Vocabulary:
         parts = [part for run in runs for end in range(len(run)) for part in (run[end], run[: end + 1])]
         scores = dict.fromkeys(parts, OTHER_SIDE_SCORE) | scores
         known = set(self.pieces)
-        return replace(self, merges=_merges(scores), merge_only=[p for p in scores if p not in known])
+        self.merge_only = [piece for piece in scores if piece not in known]
+        self.merges = [
+            (piece[:seam], piece[seam:])
+            for piece in sorted(scores, key=lambda piece: -scores[piece])
+            for seam in range(1, len(piece))
+            if piece[:seam] in scores and piece[seam:] in scores
+        ]
 
     def only(self, ids: Sequence[int]) -> Self:
         """Return a copy with only the pieces `ids`, renumbered in that order."""
@@ -138,16 +137,6 @@ def _by_id(ids: Mapping[str, int], size: int = 0) -> tuple[list[str], set[str]]:
     named = {index: piece for piece, index in ids.items()}
     gaps = {index: f"<unused_{index}>" for index in range(max(*named, size)) if index not in named}
     return [piece for _, piece in sorted((named | gaps).items())], set(gaps.values())
-
-
-def _merges(scores: dict[str, float]) -> list[tuple[str, str]]:
-    """SentencePiece joins the two neighbours that make the best-scored piece, wherever their seam is."""
-    return [
-        (piece[:seam], piece[seam:])
-        for piece in sorted(scores, key=lambda piece: -scores[piece])
-        for seam in range(1, len(piece))
-        if piece[:seam] in scores and piece[seam:] in scores
-    ]
 
 
 def _text_steps(proto: Any) -> Tokenizer:

@@ -10,7 +10,7 @@ from huggingface_hub import ModelCard
 
 from hf_syncmt.atomic import atomic_path
 from hf_syncmt.hub.metadata import card_data, is_non_commercial, model_license
-from hf_syncmt.hub.record import RunRecord
+from hf_syncmt.hub.record import RunRecord, ScoreRecord
 
 CARD_NAME = "README.md"
 # Stands for the model in the examples until publishing knows its repository.
@@ -81,11 +81,8 @@ def _summary(record: RunRecord) -> Iterator[str]:
 
 
 def _languages(record: RunRecord) -> Iterator[str]:
-    if record.directions is None:
-        rows = [(record.sources, record.targets)]
-    else:
-        rows = [([source], targets) for source, targets in record.directions.items()]
-    yield _table(["From", "Into"], [(", ".join(sources), ", ".join(targets)) for sources, targets in rows])
+    rows = [(source, ", ".join(targets)) for source, targets in (record.directions or {}).items()]
+    yield _table(["From", "Into"], rows or [(", ".join(record.sources), ", ".join(record.targets))])
 
 
 def _usage(record: RunRecord) -> Iterator[str]:
@@ -101,20 +98,8 @@ def _usage(record: RunRecord) -> Iterator[str]:
 def _scores(record: RunRecord) -> Iterator[str]:
     for data, split in dict.fromkeys((scores.data, scores.split) for scores in record.scores):
         yield f"On the {_text(split)} split of {_text(data)}:"
-        yield _table(
-            ["From", "Into", "Rows", "BLEU", "chrF"],
-            [
-                (
-                    s.source,
-                    s.target + " (zero-shot)" * s.zero_shot,
-                    f"{s.rows:,}",
-                    f"{s.bleu:.1f}",
-                    f"{s.chrf:.1f}",
-                )
-                for s in record.scores
-                if (s.data, s.split) == (data, split)
-            ],
-        )
+        rows = [_score_cells(each) for each in record.scores if (each.data, each.split) == (data, split)]
+        yield _table(["From", "Into", "Rows", "BLEU", "chrF"], rows)
     signatures: dict[tuple[str, str], dict[str, None]] = {}
     for scores in record.scores:
         for key in [("BLEU", scores.bleu_signature), ("chrF", scores.chrf_signature)]:
@@ -123,6 +108,11 @@ def _scores(record: RunRecord) -> Iterator[str]:
         f"sacreBLEU signature of {metric} for {_names(targets)}: {_text(signature)}"
         for (metric, signature), targets in sorted(signatures.items())
     )
+
+
+def _score_cells(scores: ScoreRecord) -> list[str]:
+    target = f"{scores.target} (zero-shot)" if scores.zero_shot else scores.target
+    return [scores.source, target, f"{scores.rows:,}", f"{scores.bleu:.1f}", f"{scores.chrf:.1f}"]
 
 
 def _training(record: RunRecord) -> Iterator[str]:

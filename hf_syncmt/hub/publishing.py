@@ -2,6 +2,7 @@
 
 import filecmp
 import json
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -23,6 +24,7 @@ from hf_syncmt.model.tokenization import SyncMTTokenizer
 MESSAGE = "Upload the model"
 WEIGHTS = "model.safetensors"
 WEIGHTS_INDEX = "model.safetensors.index.json"
+WEIGHT_FILES = re.compile(r"model[^/]*\.safetensors(\.index\.json)?")
 # A training folder also holds optimiser state, logs and often the user's own text, so files are chosen by
 # name: a list of what to leave out would one day miss something.
 REQUIRED = ("config.json", "tokenizer.json", "tokenizer_config.json")
@@ -68,7 +70,18 @@ def publish_folder(
 
     api = HfApi(token=token)
     try:
-        return _upload(api, repo_id, folder, names, card, public, message)
+        url = api.create_repo(repo_id, private=not public, exist_ok=True)
+        existing = api.model_info(url.repo_id)
+        if not (existing.private or public):
+            raise SyncMTError(f"{url.repo_id} is public. To upload to it, pass --public or private=False.")
+        # Transformers prefers a single file to shards, so an earlier upload's weights could be loaded.
+        stale = {file.rfilename for file in existing.siblings or []}.difference(names)
+        operations: list[CommitOperationAdd | CommitOperationDelete] = [
+            *(CommitOperationDelete(name) for name in sorted(stale) if WEIGHT_FILES.fullmatch(name)),
+            *(CommitOperationAdd(name, folder / name) for name in names),
+            CommitOperationAdd(CARD_NAME, card.replace(MODEL_PLACEHOLDER.encode(), url.repo_id.encode())),
+        ]
+        api.create_commit(url.repo_id, operations, commit_message=message)
     except HfHubHTTPError as error:
         reason = error.server_message or error.response.reason_phrase
         raise SyncMTError(
@@ -78,25 +91,6 @@ def publish_folder(
         raise SyncMTError(
             f"The Hub at {api.endpoint} cannot be reached, so nothing was published: {first_line(error)}"
         ) from error
-
-
-def _upload(
-    api: HfApi, repo_id: str, folder: Path, names: list[str], card: bytes, public: bool, message: str
-) -> PublishResult:
-    url = api.create_repo(repo_id, private=not public, exist_ok=True)
-    existing = api.model_info(url.repo_id)
-    if not (existing.private or public):
-        raise SyncMTError(f"{url.repo_id} is public. To upload to it, pass --public or private=False.")
-    # Transformers prefers a single file to shards, so an earlier upload's weights could be the ones loaded.
-    stale = [
-        f.rfilename for f in existing.siblings or [] if _is_weights(f.rfilename) and f.rfilename not in names
-    ]
-    operations: list[CommitOperationAdd | CommitOperationDelete] = [
-        *(CommitOperationDelete(name) for name in stale),
-        *(CommitOperationAdd(name, folder / name) for name in names),
-        CommitOperationAdd(CARD_NAME, card.replace(MODEL_PLACEHOLDER.encode(), url.repo_id.encode())),
-    ]
-    api.create_commit(url.repo_id, operations, commit_message=message)
     return PublishResult(str(url), bool(existing.private), [*names, CARD_NAME])
 
 
@@ -112,29 +106,33 @@ def push_model(
     """Publish a model in memory. The tokenizer defaults to that of the checkpoint it was loaded from."""
     origin = model.name_or_path
     if tokenizer is None:
-        if (
-            not origin
-            or type(model.config).get_config_dict(origin)[0].get("model_type") != model.config.model_type
-        ):
+        if not origin or SyncMTConfig.get_config_dict(origin)[0].get("model_type") != SyncMTConfig.model_type:
             raise SyncMTError("This model was not loaded from an hf-syncmt folder, so pass its tokenizer.")
         tokenizer = SyncMTTokenizer.from_pretrained(origin)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
-        adapted = origin and adapter_base(origin)
-        saved = origin and model_file(origin, WEIGHTS)
         # The checkpoint's card and scores hold only while the weights are the checkpoint's.
-        unchanged = (
-            saved and (folder / WEIGHTS).is_file() and filecmp.cmp(saved, folder / WEIGHTS, shallow=False)
-        )
-        for name in [*TERMS, *([CARD_NAME, RECORD_NAME] if unchanged else [])] if origin else []:
-            if path := model_file(origin, name) or (adapted and model_file(adapted, name)):
-                shutil.copyfile(path, folder / name)
+        unchanged = origin and _same_file(model_file(origin, WEIGHTS), folder / WEIGHTS)
+        if origin:
+            _copy_files(origin, [*TERMS, CARD_NAME, RECORD_NAME] if unchanged else TERMS, folder)
         if not (folder / CARD_NAME).exists() and not (folder / RECORD_NAME).exists():
             base = origin if origin and not unchanged else None
             write_card(folder, RunRecord.for_model(model, repo_id.rpartition("/")[2], base=base))
         return publish_folder(folder, repo_id, public=private is False, token=token, message=commit_message)
+
+
+def _same_file(first: Path | None, second: Path) -> bool:
+    return first is not None and second.is_file() and filecmp.cmp(first, second, shallow=False)
+
+
+def _copy_files(model: str, names: Iterable[str], folder: Path) -> None:
+    """Copy those of `names` that `model` has, or that its base has if it is an adapter."""
+    base = adapter_base(model)
+    for name in names:
+        if path := model_file(model, name) or (base and model_file(base, name)):
+            shutil.copyfile(path, folder / name)
 
 
 def model_files(folder: Path) -> list[str]:
@@ -145,10 +143,8 @@ def model_files(folder: Path) -> list[str]:
         raise SyncMTError(f"{folder} is not an hf-syncmt model. Convert it with `syncmt convert` first.")
     weights = [WEIGHTS]
     if not (folder / WEIGHTS).is_file() and (folder / WEIGHTS_INDEX).is_file():
-        weights = [
-            WEIGHTS_INDEX,
-            *filter(_is_weights, _read_json(folder / WEIGHTS_INDEX)["weight_map"].values()),
-        ]
+        shards = _read_json(folder / WEIGHTS_INDEX)["weight_map"].values()
+        weights = [WEIGHTS_INDEX, *filter(WEIGHT_FILES.fullmatch, shards)]
     _require(folder, weights)
     optional = [name for name in (*OPTIONAL, *TERMS) if (folder / name).is_file()]
     return sorted({*REQUIRED, *weights, *optional, *_code(folder, config)})
@@ -163,9 +159,8 @@ def _code(folder: Path, config: dict) -> set[str]:
     ]
     modules = {name.partition(".")[0] + ".py" for name in classes if isinstance(name, str)}
     _require(folder, modules)
-    return modules | {
-        Path(path).name for name in modules for path in get_relative_import_files(folder / name)
-    }
+    imported = [path for name in modules for path in get_relative_import_files(folder / name)]
+    return modules | {Path(path).name for path in imported}
 
 
 def _card(folder: Path) -> bytes:
@@ -177,12 +172,6 @@ def _card(folder: Path) -> bytes:
     else:
         record = RunRecord.for_config(SyncMTConfig.from_pretrained(folder), folder.resolve().name)
     return str(render_card(record)).encode()
-
-
-def _is_weights(name: str) -> bool:
-    return name == WEIGHTS_INDEX or (
-        name.startswith("model") and name.endswith(".safetensors") and "/" not in name
-    )
 
 
 def _require(folder: Path, names: Iterable[str]) -> None:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from rich.progress import BarColumn, Progress
 from transformers import TrainerCallback, TrainerState
 
 from hf_syncmt.train.objective import Objective
@@ -18,20 +18,15 @@ class ProgressReport(TrainerCallback):
     def __init__(self, console: Console, objective: Objective) -> None:
         self.console = console
         self.objective = objective
-        self.bar = Progress(
-            BarColumn(),
-            TextColumn("{task.description}"),
-            console=console,
-            transient=True,
-            disable=not console.is_terminal,
-        )
+        self.bar = Progress(BarColumn(), "{task.description}", console=console, transient=True)
         self.task = self.bar.add_task("", total=objective.steps)
         self.loss = ""
 
     def on_train_begin(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         self.first_step = state.global_step
         self.started = self.last_line = time.monotonic()
-        self.bar.start()
+        if self.console.is_terminal:
+            self.bar.start()
 
     def on_step_end(self, args: Any, state: TrainerState, control: Any, **_: Any) -> None:
         now, step = time.monotonic(), state.global_step
