@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import torch
 from torch import Tensor
@@ -57,7 +57,9 @@ class Batches(Dataset[dict[str, Tensor]]):
         self.pools = {fusion_only: main}  # By whether every example has several targets.
         if partnered and not fusion_only and self.objective.needs_partners.any():
             self.pools[True] = Pools(partnered, collator, args)
-        self._pool = lru_cache(2 * args.gradient_accumulation_steps)(self._read_pool)
+        # Each kind keeps the current pool of each lane. In one cache, the kinds would evict each other.
+        keep = lru_cache(args.gradient_accumulation_steps)
+        self._readers = {kind: keep(partial(self._read_pool, kind)) for kind in self.pools}
         self._workers: ProcessPoolExecutor | None = None
         self._ahead: dict[tuple[bool, int], Future[list[Arrays]]] = {}
         self._turns_ahead = 0
@@ -70,7 +72,7 @@ class Batches(Dataset[dict[str, Tensor]]):
         partnered = bool(self.objective.needs_partners[step])
         earlier = int((self.objective.needs_partners[:step] == partnered).sum())
         turn, place = divmod(earlier, self.pools[partnered].batches_per_pool)
-        pool = self._pool(partnered, turn * self.lanes + lane)
+        pool = self._readers[partnered](turn * self.lanes + lane)
         batch = {name: torch.from_numpy(array) for name, array in pool[place % len(pool)].items()}
         rng = torch.Generator().manual_seed(random.Random(f"{self.seed} batch {index}").getrandbits(32))
         return self.objective.assign_tasks(batch, step, rng)

@@ -11,6 +11,7 @@ from hf_syncmt import SyncMTCollator, SyncMTError
 from hf_syncmt.batching.examples import Example, ExampleStream, shuffled
 from hf_syncmt.batching.noise import SubwordDropout, respell
 from hf_syncmt.train.data import load_training_data
+from hf_syncmt.train.pools import Pools
 from hf_syncmt.train.recipe import Data
 from tests.tiny import ROWS, tiny_model, tiny_tokenizer
 from tests.train.toy import WORDS, toy_rows, toy_trainer
@@ -100,6 +101,22 @@ def test_workers_read_the_same_batches(tmp_path):
     alone, helped = (toy_trainer(tmp_path, max_steps=60, synchronous_weight=0.5).batches for _ in range(2))
     with helped.reading_ahead(2):
         assert all(torch.equal(alone[n]["labels"], helped[n]["labels"]) for n in range(60))
+
+
+@pytest.mark.parametrize("lanes", [1, 2])
+def test_no_pool_is_tokenised_twice_while_the_tasks_take_turns(tmp_path, monkeypatch, lanes):
+    settings = {"max_steps": 120, "synchronous_weight": 0.7, "gradient_accumulation_steps": lanes}
+    batches, reads, read = toy_trainer(tmp_path, **settings).batches, Counter(), Pools.read
+
+    def counted(pools, number):
+        reads[pools, number] += 1
+        return read(pools, number)
+
+    monkeypatch.setattr(Pools, "read", counted)
+    for index in range(len(batches)):
+        batches[index]
+    assert len(reads) > 2 * lanes
+    assert set(reads.values()) == {1}
 
 
 @pytest.mark.parametrize("nested", [False, True])
