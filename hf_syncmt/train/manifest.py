@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hf_syncmt.formats.versioned import open_versioned, save_versioned
+from hf_syncmt.hub.record import without_paths
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.train import checkpoints
 
@@ -49,7 +50,8 @@ class Manifest:
         advice = "Choose another --output, or pass --overwrite to start again."
         # Spelling out a default changes nothing.
         before, now = saved.defaults | saved.recipe, saved.defaults | self.recipe
-        changed = sorted(key for key in before | now if before.get(key) != now.get(key))
+        short = without_paths(now)  # Format 2 cut each absolute path to its last part.
+        changed = sorted(key for key in before | now if before.get(key) not in (now.get(key), short.get(key)))
         differences = [f"another recipe ({', '.join(changed)})"] if changed else []
         differences += ["another corpus"] if saved.corpus != self.corpus else []
         differences += [f"{saved.processes} processes"] if saved.processes != self.processes else []

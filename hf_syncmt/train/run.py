@@ -12,7 +12,6 @@ from rich.console import Console
 from torch import distributed
 from transformers import PrinterCallback, TrainerCallback, TrainerState, set_seed
 
-from hf_syncmt.hub.record import without_paths
 from hf_syncmt.loading import load_model
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
@@ -71,18 +70,13 @@ def _run(
     console: Console,
 ) -> None:
     output = Path(args.output_dir)
-    if recipe.base and Path(recipe.base).resolve() in (
-        output.resolve(),
-        *output.resolve().glob("checkpoint-*"),
-    ):
+    if recipe.base and Path(recipe.base).resolve().is_relative_to(output.resolve()):
         raise SyncMTError("The output folder holds the base, which training would replace; choose another.")
     base = load_model(recipe.base) if recipe.base else None
     with args.main_process_first(desc="preparing the corpus"):
         rows = load_training_data(data, recipe.data, base and base[0].config)
     console.print(str(rows.corpus.report))
-    manifest = Manifest(
-        without_paths(recipe.settings), recipe.defaults, rows.corpus.fingerprint, args.world_size
-    )
+    manifest = Manifest(recipe.settings, recipe.defaults, rows.corpus.fingerprint, args.world_size)
     manifest = manifest.continuing(output, overwrite)
     if manifest.finished:
         console.print(f"{output} already holds the finished model of this run; nothing was changed.")

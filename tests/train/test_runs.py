@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 from hf_syncmt import SyncMTTrainingArguments, load_model, load_pipeline
 from hf_syncmt.train import checkpoints, folder, start, validation
+from hf_syncmt.train.manifest import Manifest
 from tests.train.toy import weights_in, write_toy
 
 
@@ -123,7 +124,8 @@ def test_what_is_in_the_folder_is_never_lost_unasked(train, tmp_path):
     with (tmp_path / "toy.tsv").open("a") as corpus:
         corpus.write("seven\tsieben\tsept\tsiete\n")
     assert "another corpus" in train("run", "--max-steps", 2).err
-    assert "holds the base" in train("run", "--model", tmp_path / "run", "--overwrite").err
+    for base in ("run", "run/checkpoint-2", "run/adapter", "run/fusion-stage/checkpoint-1"):
+        assert "holds the base" in train("run", "--model", tmp_path / base, "--overwrite").err
     assert "holds no training run" in train(".", "--overwrite").err
     assert weights_in(tmp_path / "run") == weights
     assert train("run", "--max-steps", 1, "--overwrite").code == 0
@@ -196,6 +198,24 @@ def test_a_faulty_setting_is_one_line_and_leaves_nothing_behind(train, tmp_path,
     assert outcome.err.splitlines()[-1].startswith("error:")
     assert cause in outcome.err.splitlines()[-1]
     assert not (tmp_path / "run" / "training_run.json").exists()
+
+
+def test_a_run_finds_its_base_without_the_recipe_and_refuses_a_namesake(train, syncmt, tmp_path, monkeypatch):
+    train("base", "--max-steps=1")
+    namesake = shutil.copytree(tmp_path / "base", tmp_path / "other/base")
+    with monkeypatch.context() as patch, pytest.raises(Killed):
+        kill_at(patch, checkpoints, "commit", 2)
+        train("run", "--max-steps=4", "--model", tmp_path / "base")
+    command = ["train", "--data", tmp_path / "toy.tsv", "--output", tmp_path / "run"]
+    assert "another recipe (base)" in syncmt(*command, "--model", namesake).err
+    outcome = syncmt(*command)
+    assert (outcome.code, "Resuming from step 2" in outcome.err) == (0, True), outcome.err
+
+
+def test_a_base_whose_folders_0_1_0_left_out_is_still_the_same(tmp_path):
+    stored = Manifest({"base": "model"}, {}, "corpus", 1, finished=True)
+    stored.save(tmp_path)
+    assert Manifest({"base": "/data/model"}, {}, "corpus", 1).continuing(tmp_path, overwrite=False) == stored
 
 
 def test_a_run_keeps_the_defaults_that_it_started_with(train, tmp_path, monkeypatch):
