@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from datasets import Dataset
-
 from hf_syncmt.atomic import replacing_folder
 from hf_syncmt.convert.pretrained import convert_pretrained, read_config
 from hf_syncmt.convert.trimming import Texts
 from hf_syncmt.corpus.loading import load_corpus
 from hf_syncmt.hub.card import write_card
+from hf_syncmt.hub.publishing import code_files
 from hf_syncmt.hub.record import RECORD_NAME, RunRecord
 from hf_syncmt.languages import matching_languages
-from hf_syncmt.model import checkpoint
 from hf_syncmt.model.errors import SyncMTError
 
 CHECKPOINT_FILE = re.compile(
@@ -72,8 +70,7 @@ def _check_output(output: Path, overwrite: bool) -> None:
         return
     if RECORD_NAME not in names or (record := RunRecord.load(output)).steps or not record.base:
         raise SyncMTError(f"{output} is not empty and holds no converted model. Choose another folder.")
-    code = {path.name for path in Path(checkpoint.__file__).parent.glob("*.py")}
-    if others := [name for name in names - code if not CHECKPOINT_FILE.fullmatch(name)]:
+    if others := [name for name in names - code_files(output) if not CHECKPOINT_FILE.fullmatch(name)]:
         raise SyncMTError(f"{output} holds other files, such as {min(others)}. Choose another folder.")
     if not overwrite:
         raise SyncMTError(f"{output} already holds a converted model. Pass --overwrite to replace it.")
@@ -83,7 +80,7 @@ def _check_output(output: Path, overwrite: bool) -> None:
 class _CorpusColumn:
     """One language of a corpus, read afresh from disk by each pass."""
 
-    splits: list[Dataset]
+    splits: list[Any]  # Iterating over a `Dataset` column row by row is a hundred times slower.
     language: str
 
     def __iter__(self) -> Iterator[Any]:

@@ -147,11 +147,12 @@ def model_files(folder: Path) -> list[str]:
         weights = [WEIGHTS_INDEX, *filter(WEIGHT_FILES.fullmatch, shards)]
     _require(folder, weights)
     optional = [name for name in (*OPTIONAL, *TERMS) if (folder / name).is_file()]
-    return sorted({*REQUIRED, *weights, *optional, *_code(folder, config)})
+    return sorted({*REQUIRED, *weights, *optional, *code_files(folder)})
 
 
-def _code(folder: Path, config: dict) -> set[str]:
+def code_files(folder: Path) -> set[str]:
     """The modules that the settings name and all that those import, but no script that lies beside them."""
+    config = _read_json(folder / "config.json")
     classes = [
         *config["auto_map"].values(),
         *(entry["impl"] for entry in config.get("custom_pipelines", {}).values()),

@@ -64,6 +64,17 @@ def test_replaces_only_a_conversion_and_only_when_asked(syncmt, original, tmp_pa
         assert "no converted model" in syncmt("convert", original("t5"), "-o", folder, "--overwrite").err
 
 
+def test_replaces_a_conversion_that_has_an_earlier_releases_code(syncmt, original, tmp_path):
+    command = ["convert", original("t5"), "-o", tmp_path, "--overwrite"]
+    syncmt(*command)
+    (tmp_path / "sight.py").touch()
+    assert "sight.py" in syncmt(*command).err  # Nothing imports it, so it is the user's.
+    with (tmp_path / "modeling.py").open("a") as code:
+        code.write("from .sight import Sight\n")
+    assert syncmt(*command).code == 0
+    assert not (tmp_path / "sight.py").exists()
+
+
 def drop_a_weight(folder):
     weights = load_file(folder / "model.safetensors")
     del weights["encoder.final_layer_norm.weight"]
