@@ -1,7 +1,5 @@
 """Preparing a corpus: the steps from what the user named to a folder of aligned splits."""
 
-import os
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -11,7 +9,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from hf_syncmt.atomic import atomic_path
+from hf_syncmt.atomic import replacing_folder
 from hf_syncmt.corpus import MAX_LENGTH
 from hf_syncmt.corpus.alignment import Options, align
 from hf_syncmt.corpus.cleaning import choose_languages
@@ -113,24 +111,16 @@ def prepare_corpus(
     """
     output = Path(output).expanduser().resolve()
     earlier = earlier_corpus(output)
-    # It holds the user's earlier corpus for a moment, so it must not look like a draft to be cleared away.
-    replaced = output.with_name(f".{output.name}.replaced-{os.getpid()}")
-    try:
+    with (
+        replacing_folder(output, check=partial(earlier_corpus, output)) as draft,
         # The scratch space lies beside the output, since the system's is often small, or is memory.
-        with atomic_path(output) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:
-            plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out, encoding)
-            origin = plan.digest()
-            if earlier and not overwrite and read_manifest(output).origin != origin:
-                raise SyncMTError(f"{output} holds a different corpus. Give --overwrite to replace it.")
-            manifest = plan.write(draft, ".parquet", origin)
-            if earlier and earlier_corpus(output):
-                output.rename(replaced)
-    finally:
-        if replaced.exists() and not output.exists():
-            replaced.rename(output)
-        elif replaced.exists():
-            shutil.rmtree(replaced)
-    return manifest
+        tempfile.TemporaryDirectory(dir=draft.parent) as scratch,
+    ):
+        plan = make_plan(data, Path(scratch), source, languages, columns, max_length, hold_out, encoding)
+        origin = plan.digest()
+        if earlier and not overwrite and read_manifest(output).origin != origin:
+            raise SyncMTError(f"{output} holds a different corpus. Give --overwrite to replace it.")
+        return plan.write(draft, ".parquet", origin)
 
 
 def earlier_corpus(output: Path) -> bool:

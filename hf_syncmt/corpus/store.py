@@ -13,6 +13,7 @@ from xxhash import xxh3_128
 
 from hf_syncmt.corpus.report import SPLITS, Report
 from hf_syncmt.corpus.spill import merge
+from hf_syncmt.formats.versioned import open_versioned, save_versioned
 from hf_syncmt.model.errors import SyncMTError
 
 MANIFEST = "syncmt_corpus.json"
@@ -46,18 +47,9 @@ def is_prepared(folder: Path) -> bool:
 
 
 def read_manifest(folder: Path) -> CorpusManifest:
-    try:
-        saved = json.loads((folder / MANIFEST).read_bytes())
-        if saved["format_version"] <= FORMAT_VERSION:
-            fields = {name: saved[name] for name in CorpusManifest.__dataclass_fields__}
-            fields["report"] = Report.from_dict(saved["report"])
-            return CorpusManifest(**fields)
-    except (KeyError, TypeError, ValueError) as error:
-        raise SyncMTError(f"{folder / MANIFEST} is damaged ({error!r}). Prepare it again.") from error
-    raise SyncMTError(
-        f"{folder} is a corpus of format {saved['format_version']}, and this release reads up to "
-        f"{FORMAT_VERSION}. Please upgrade hf-syncmt."
-    )
+    with open_versioned(folder / MANIFEST, FORMAT_VERSION) as (_, saved):
+        fields = {name: saved[name] for name in CorpusManifest.__dataclass_fields__}
+        return CorpusManifest(**fields | {"report": Report.from_dict(saved["report"])})
 
 
 def split_files(folder: Path, manifest: CorpusManifest) -> dict[str, Path]:
@@ -85,8 +77,7 @@ def write_corpus(draft: Draft, folder: Path, suffix: str, origin: str) -> Corpus
     manifest = CorpusManifest(
         languages[0], languages, list(digests), draft.max_length, fingerprint, origin, report
     )
-    saved = {"format_version": FORMAT_VERSION, **vars(manifest), "report": report.to_dict()}
-    (folder / MANIFEST).write_text(json.dumps(saved, indent=2) + "\n", encoding="utf-8")
+    save_versioned(folder / MANIFEST, FORMAT_VERSION, vars(manifest) | {"report": report.to_dict()})
     return manifest
 
 

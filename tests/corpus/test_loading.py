@@ -126,7 +126,7 @@ def test_format_1_keeps_opening():
 
 
 @pytest.mark.parametrize(
-    ("manifest", "message"), [('{"format_version": 2}', "format 2.*upgrade"), ("{", "is damaged")]
+    ("manifest", "message"), [('{"format_version": 2}', "format version 2.*upgrade"), ("{", "is damaged")]
 )
 def test_a_manifest_that_cannot_be_read_is_refused(tmp_path, manifest, message):
     folder = shutil.copytree(VERSION_1, tmp_path / "copy")
