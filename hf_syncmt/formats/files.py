@@ -8,7 +8,7 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,14 +28,21 @@ BYTE_ORDER_MARKS = {
 
 @dataclass(frozen=True)
 class Style:
-    """How a file was saved, so that it can be saved in the same way."""
+    """How a file was saved, so that it can be saved in the same way.
+
+    Attributes:
+        cr_only: Whether its lines end with CR alone, as some Mac programs end them. Its text then has LF.
+    """
 
     encoding: str = "utf-8"
     bom: bool = False
     newline: str = "\n"
+    cr_only: bool = False
 
     def encode(self, parts: Iterable[str]) -> Iterator[bytes]:
         """The bytes of a text. One that the legacy encoding cannot hold becomes UTF-8."""
+        if self.cr_only:
+            parts = (part.replace("\n", "\r") for part in parts)
         if self.encoding.startswith("utf"):
             yield "\ufeff".encode(self.encoding) * self.bom
             yield from (part.encode(self.encoding) for part in parts)
@@ -125,20 +132,23 @@ def style_in(start: bytes, blocks: Iterable[bytes], legacy: str | None) -> Style
         except UnicodeDecodeError:
             is_utf8 = False
         encoding = encoding if is_utf8 else codec_named(legacy)
-    first_line = start[:BLOCK].decode(encoding, "replace").partition("\n")[0]
-    return Style(encoding, bool(marked), "\r\n" if first_line.endswith("\r") else "\n")
+    first_line, has_lf, _ = start[:BLOCK].decode(encoding, "replace").partition("\n")
+    newline = "\r\n" if has_lf and first_line.endswith("\r") else "\n"
+    return Style(encoding, bool(marked), newline, cr_only=not has_lf and "\r" in first_line[:-1])
 
 
 def style_of(path: Path, encoding: str | None = None) -> Style:
     with open_binary(path) as stream:
-        return style_in(stream.read(1 << 16), blocks_of(path), encoding)
+        return style_in(stream.read(BLOCK), blocks_of(path), encoding)
 
 
-def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str) -> Iterator[str]:
+def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str, cr_only: bool = False) -> Iterator[str]:
     """Bytes as text, without a byte order mark. `name` is for errors."""
-    line = 1
+    line, end = 1, b"\r" if cr_only else b"\n"
     try:
         for number, text in enumerate(codecs.iterdecode(blocks, encoding)):
+            if cr_only:
+                text = text.replace("\r", "\n")
             if "\0" in text:  # UTF-16 without a byte order mark would pass for UTF-8.
                 line += text.count("\n", 0, text.index("\0"))
                 raise SyncMTError(
@@ -148,7 +158,7 @@ def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str) -> Itera
             line += text.count("\n")
             yield text if number else text.removeprefix("\ufeff")
     except UnicodeError as error:
-        line += error.object.count(b"\n", 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
+        line += error.object.count(end, 0, error.start) if isinstance(error, UnicodeDecodeError) else 0
         raise SyncMTError(
             f"{name}, line {line}: not {encoding.upper()} text. "
             "Name its encoding with --encoding, such as cp1252, or save it as UTF-8."
@@ -163,16 +173,8 @@ def read_styled(
     own = declared(data)
     style = style_in(data, [data], own or encoding)
     if own and data.isascii() and b"\0" not in data:  # What is added must be in the declared encoding too.
-        style = Style(codec_named(own), False, style.newline)
-    text = "".join(decode_blocks([data], path, style.encoding))
-    if not text.startswith(("<", "{", "[")):  # XML and JSON do not go by lines.
-        check_line_ends(text, path)
-    return text, style
-
-
-def check_line_ends(start: str, path: Path) -> None:
-    if "\n" not in start and start.count("\r") > 1:
-        raise SyncMTError(f"{path} ends its lines with CR alone. Save it with LF or CRLF.")
+        style = replace(style, encoding=codec_named(own))
+    return "".join(decode_blocks([data], path, style.encoding, style.cr_only)), style
 
 
 def split_lines(text: str) -> list[str]:
@@ -180,12 +182,16 @@ def split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
+def read_blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Stream the text of a file of any size, cut anywhere."""
+    style = style_of(path, encoding)
+    return decode_blocks(blocks_of(path), path, style.encoding, style.cr_only)
+
+
 def read_passages(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Stream a file of any size as runs of whole lines, with their ends."""
     rest = ""
-    for number, text in enumerate(decode_blocks(blocks_of(path), path, style_of(path, encoding).encoding)):
-        if number == 0:
-            check_line_ends(text, path)
+    for text in read_blocks(path, encoding):
         whole, end, rest = (rest + text).rpartition("\n")
         if len(rest) > LONGEST_LINE:
             raise SyncMTError(f"{path} has a line of more than {LONGEST_LINE:,} characters.")

@@ -102,7 +102,6 @@ def test_words_that_are_language_codes_are_not_a_header(prepare, first):
         ({"a.tsv": "Yes\tJa\nNo\tNein\n"}, "--columns en,de"),
         ({"a.tsv": "en\tde\na\tb\tc\n"}, "line 2: 3 cells in a table of 2"),
         ({"a.tsv": "en\tde\tdeu\na\tb\tc\n"}, "has de twice"),
-        ({"a.tsv": "en\tde\ra\tb\r"}, "CR alone"),
         ({"a.tsv": '"en","de"\n"a","b"\n'}, "header of a CSV"),
         ({"a.tsv": 'en\tde\tfr\na\t"b\nc"\td\n'}, "line 2: a quoted cell runs on"),
         ({"a.tsv": "en\tde\n"}, "no usable rows"),

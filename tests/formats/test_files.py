@@ -46,6 +46,20 @@ def test_a_byte_order_mark_names_the_encoding(tmp_path, encoding):
     assert list(read_lines(tmp_path / "a.fr", "cp1252")) == ["é", "😀"]
 
 
+@pytest.mark.parametrize(
+    ("name", "source", "target"),
+    [
+        ("a.csv", 'en,de\n"a\nb",\n', 'en,de\n"a\nb",\nc,C\n'),
+        ("a.properties", "a=a\nb=b\n", "# Mine\na=A\n"),
+        ("a.pot", 'msgid "a"\nmsgstr ""\n', 'msgid ""\nmsgstr "Language: de\\n"\n'),
+        ("a.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\na\nb\n", "WEBVTT\n\n"),
+    ],
+)
+def test_lines_may_end_with_cr_alone(folder, name, source, target):
+    expected = folder.fill(name, source, target).replace("\n", "\r")
+    assert folder.fill(name, source.replace("\n", "\r"), target.replace("\n", "\r")) == expected
+
+
 def test_a_compressed_file_cannot_fill_the_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("hf_syncmt.formats.files.LARGEST_UNPACKED", 1 << 20)
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"a" * (1 << 20)) * 4000)

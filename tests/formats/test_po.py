@@ -236,7 +236,6 @@ def test_charsets_and_escapes(folder, data, pair):
     [
         ('msgid "a"\nmsgstr ""\n\nmsgid "a"\nmsgstr ""\n', "line 4: 'a' is defined twice"),
         ('msgid "a"\nmsgstr ""\n\nmsgid "b"\nmsgstr "cut of', "line 4: not a valid PO entry"),
-        ('# a\rmsgid "a"\rmsgstr ""\r', "CR alone"),
         ("prose", "line 1: not a valid"),
         (b'msgid "\xe9"\nmsgstr ""', "--encoding"),
         ('msgid "\\304"\nmsgstr ""', "are not utf-8 text"),
