@@ -7,10 +7,10 @@ from hf_syncmt.formats.xliff_content import plain_text
 from hf_syncmt.formats.xml import XML_LANG, local_name, stream_elements
 
 
-def tmx_units(path: Path) -> Iterator[list[tuple[str, str]]]:
+def tmx_units(path: Path, encoding: str | None = None) -> Iterator[list[tuple[str, str]]]:
     """The language and plain text of each unit's variants, the source first."""
     source = ""
-    for element in stream_elements(path, "header", "tu"):
+    for element in stream_elements(path, "header", "tu", encoding=encoding):
         if local_name(element) == "header":
             source = element.get("srclang", "").lower()
             continue

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeAlias
@@ -9,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 from lxml import etree
 
 from hf_syncmt.formats.base import Document
-from hf_syncmt.formats.files import Style, open_binary
+from hf_syncmt.formats.files import Style, open_binary, read_blocks
 from hf_syncmt.formats.messages import Damaged
 from hf_syncmt.model.errors import SyncMTError
 
@@ -46,10 +47,8 @@ class XmlText:
         self.text, self.name, self.newline = text, name, newline
         self.edits: list[tuple[int, int, str]] = []
         self.attributes: dict[Element, dict[str, str | None]] = {}
-        try:
+        with explaining_bad_xml(name):
             self.root = etree.fromstring(text.encode(), etree.XMLParser(encoding="utf-8", **SAFE))
-        except etree.XMLSyntaxError as error:
-            raise SyncMTError(f"{name} is not well-formed XML: {error.msg}.") from error
 
     @cached_property
     def spans(self) -> dict[Element, Span]:
@@ -145,6 +144,8 @@ def escape_xml(text: str) -> str:
 
 
 def declared_encoding(data: bytes) -> str | None:
+    if data.startswith((b"<\0", b"\0<")):  # Declared UTF-16 needs no byte order mark.
+        return "utf-16-le" if data[0] else "utf-16-be"
     found = DECLARATION.match(data[:200].decode("latin-1"))
     # What can be read this way is not UTF-16, whatever it says.
     return found[2] if found and not found[2].lower().startswith("utf") else None
@@ -161,20 +162,30 @@ def in_encoding(text: str, style: Style) -> str:
     return DECLARATION.sub(r"\1UTF-8", text) if found and found[2].lower() != "utf-8" else text
 
 
-def stream_elements(path: Path, *names: str) -> Iterator[Element]:
+def stream_elements(path: Path, *names: str, encoding: str | None = None) -> Iterator[Element]:
     """Each element with one of `names`, in any namespace. It is freed when the next one is asked for."""
-    tags = [f"{{*}}{name}" for name in names]
     with open_binary(path) as stream:
-        events = etree.iterparse(stream, tag=tags, remove_comments=True, remove_pis=True, **SAFE)
-        try:
-            for _, element in events:
+        encoding = declared_encoding(stream.read(200)) or encoding
+    tags = [f"{{*}}{name}" for name in names]
+    parser = etree.XMLPullParser(tag=tags, encoding="utf-8", remove_comments=True, remove_pis=True, **SAFE)
+    with explaining_bad_xml(path):
+        for text in read_blocks(path, encoding):
+            parser.feed(text.encode())
+            for _, element in parser.read_events():
                 yield element
                 element.clear()
                 for finished in (element, *element.iterancestors()):
                     while finished.getprevious() is not None:
                         del finished.getparent()[0]
-        except etree.XMLSyntaxError as error:
-            raise SyncMTError(f"{path} is not well-formed XML: {error.msg}.") from error
+        parser.close()
+
+
+@contextmanager
+def explaining_bad_xml(name: object) -> Iterator[None]:
+    try:
+        yield
+    except etree.XMLSyntaxError as error:
+        raise SyncMTError(f"{name} is not well-formed XML: {error.msg}.") from error
 
 
 def local_name(element: Element) -> str:

@@ -129,3 +129,24 @@ def test_a_catalog_s_languages(prepare, name, header, columns, languages):
 )
 def test_real_files(prepare, shared, name, columns, row):
     assert row in prepare(shared / "samples" / name, columns=columns and columns.split()).train
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "option"),
+    [
+        ("UTF-16", "utf-8", None),
+        ("UTF-16", "utf-16-be", None),
+        ("windows-1252", "cp1252", None),
+        ("windows-1252", "utf-8", None),
+        ("UTF-8", "cp1252", "cp1252"),
+    ],
+)
+def test_xml_that_was_saved_again_in_another_encoding(prepare, declared, saved, option):
+    memory = '<tmx><tu><tuv lang="en"><seg>Open</seg></tuv><tuv lang="de"><seg>Öffnen</seg></tuv></tu></tmx>'
+    xliff = (
+        '<xliff><file source-language="en" target-language="de">'
+        "<trans-unit><source>Open</source><target>Öffnen</target></trans-unit></file></xliff>"
+    )
+    for name, body in {"a.tmx": memory, "a.xlf": xliff}.items():
+        data = f'<?xml version="1.0" encoding="{declared}"?>{body}'.encode(saved)
+        assert prepare({name: data}, encoding=option).train == [("Open", "Öffnen")]

@@ -20,8 +20,9 @@ from hf_syncmt.record import unreviewed_keys
 
 
 def read_tmx(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
-    units = ([(language_in(code, path), text) for code, text in unit] for unit in tmx_units(path))
-    return tables_of(row for cells in units if cells for row in spread(cells))
+    units = filter(None, tmx_units(path, reading.encoding))
+    cells = ([(language_in(code, path), text) for code, text in unit] for unit in units)
+    return tables_of(row for each in cells for row in spread(each))
 
 
 def read_document(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
