@@ -21,6 +21,7 @@ KEY_HEADING = re.compile(
     r"(.*[_ .-])?(id|key|identifier|resname)|(string|message|resource)_?(id|key|name)", re.I
 )
 IDENTIFIER = re.compile(r"[^\sA-Za-z]*|\S*(\d|\w[_.]\w)\S*", re.ASCII)
+NUMBER_OR_TIME = re.compile(r"[-+]?\d[\d .,:/+TZ%-]*")
 # Beside CLDR's English names: other usual ones, and the names that languages have for themselves.
 OTHER_NAMES = (
     "fil:Filipino yue:Cantonese bn:Bengali fa:Farsi ar:العربية bg:Български cs:Čeština da:Dansk de:Deutsch "
@@ -76,12 +77,18 @@ def heading_language(heading: str) -> str | None:
 def language_columns(header: Sequence[str], first_rows: Sequence[Sequence[Any]] = ()) -> dict[int, str]:
     """The position and code of each column that holds a language."""
     columns = {index: code for index, heading in enumerate(header) if (code := heading_language(heading))}
-    doubtful = [index for index in columns if DOUBTFUL.fullmatch(header[index].strip())]
-    sure = next((index for index in columns if index not in doubtful), None)
 
     def cell(row: Sequence[Any], index: int | None) -> str:
         return "" if index is None or index >= len(row) or row[index] is None else str(row[index]).strip()
 
+    def has_only_numbers(index: int) -> bool:
+        cells = [cell(row, index) for row in first_rows if cell(row, index)]
+        return len(cells) > 1 and all(map(NUMBER_OR_TIME.fullmatch, cells))
+
+    if not all(map(has_only_numbers, columns)):  # Beside text, `ts` holds timestamps and `ms` milliseconds.
+        columns = {index: code for index, code in columns.items() if not has_only_numbers(index)}
+    doubtful = [index for index in columns if DOUBTFUL.fullmatch(header[index].strip())]
+    sure = next((index for index in columns if index not in doubtful), None)
     for index in doubtful if len(columns) > 1 else ():
         cells = [(cell(row, index), cell(row, sure)) for row in first_rows if cell(row, index)]
         if not holds_translations(columns[index].lower(), cells, index == 0, others=len(columns) - 1):

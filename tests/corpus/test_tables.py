@@ -1,6 +1,7 @@
 import gzip
 import json
 import shutil
+from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,6 +28,13 @@ def parquet(records, schema=None):
     return sink.getvalue().to_pybytes()
 
 
+def arrow_file(records):
+    sink, table = pa.BufferOutputStream(), pa.Table.from_pylist(records)
+    with pa.ipc.new_file(sink, table.schema) as writer:
+        writer.write_table(table, 3)
+    return sink.getvalue().to_pybytes()
+
+
 SAME_CORPUS = [
     {"a.en": ENGLISH, "a.de.gz": gzip.compress(GERMAN.encode())},
     {"train.de-en.en": ENGLISH, "train.de-en.de": GERMAN, "README.md": "Hello", "clean.sh": "ls"},
@@ -50,6 +58,9 @@ SAME_CORPUS = [
     {"a.parquet.gz": gzip.compress(parquet(NESTED))},
     {"a.parquet": parquet(NESTED, pa.schema({"translation": pa.map_(pa.string(), pa.string())}))},
     {"a.parquet": parquet(LISTED)},
+    {"a.parquet": parquet([{**record, "ts": datetime(2024, 1, 2), "ms": 1.5} for record in RECORDS])},
+    {"a.tsv": "en\tde\tts\n" + TSV.replace("\n", "\t2024-01-02T03:04:05Z\n")},
+    {"a.arrow": arrow_file(RECORDS)},
 ]
 
 
@@ -146,6 +157,11 @@ def test_a_working_folder_called_dev_is_not_a_split(prepare, write):
 def test_a_legacy_encoding_may_stand_beside_unicode(prepare):
     files = {"a.csv": "en,fr\na,é".encode("cp1252"), "b.csv": "en,fr\nb,è"}
     assert prepare(files, encoding="cp1252").train == [("a", "é"), ("b", "è")]
+
+
+def test_a_column_that_pandas_left_empty_holds_no_text(prepare):
+    records = [{"en": "a", "de": "b", "fr": float("nan")}]
+    assert prepare({"a.parquet": parquet(records)}).train == [("a", "b", None)]
 
 
 def test_what_is_passed_over_is_reported(prepare):

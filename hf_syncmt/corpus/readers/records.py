@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pyarrow.types import is_nested, is_struct
+from pyarrow.types import is_floating, is_nested, is_struct
 
 from hf_syncmt.corpus.readers.rows import BATCH_ROWS, ReadContext, language_in, once_each, spread, tables_of
 from hf_syncmt.formats.files import open_binary, read_lines
@@ -91,12 +92,16 @@ def parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
 
 
 def read_arrow(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
-    """What `Dataset.save_to_disk` writes."""
+    """Arrow's stream format, which `Dataset.save_to_disk` writes, or its file format, as Polars writes it."""
+    with open_binary(path) as stream:
+        is_file = stream.read(6) == b"ARROW1"
     with open_binary(path) as stream:
         try:
-            yield from read_batches(pa.ipc.open_stream(stream), path, reading)
+            reader = pa.ipc.open_file(stream) if is_file else pa.ipc.open_stream(stream)
+            batches = map(reader.get_batch, range(reader.num_record_batches)) if is_file else reader
+            yield from read_batches(batches, path, reading)
         except pa.ArrowException as error:
-            raise SyncMTError(f"{path} is not a valid Arrow stream: {error}") from error
+            raise SyncMTError(f"{path} is not a valid Arrow file: {error}") from error
 
 
 def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: ReadContext) -> Iterator[pa.Table]:
@@ -121,6 +126,8 @@ def read_batches(batches: Iterable[pa.RecordBatch], path: Path, reading: ReadCon
 
 
 def text_column(column: pa.Array, name: str, path: Path) -> pa.Array:
+    if is_floating(column.type):  # pandas writes NaN for a missing text.
+        column = pc.if_else(pc.is_nan(column), None, column)
     try:
         return column.cast(pa.string()).fill_null("")
     except pa.ArrowException as error:
