@@ -110,6 +110,24 @@ def test_a_glossary_may_have_a_title_and_name_its_languages(folder):
 
 
 @pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'ID,Term,de\n1,"a, b","c, d"\n'),
+        ("a.csv", ";German;Source term\n;c, d;a, b\n;German;Source term\n"),
+        ("a.txt", 'Term\tGerman\r\n"a, b"\t"c, d"\r\n'),
+    ],
+)
+def test_a_glossarys_terms_may_stand_in_any_column(folder, name, content):
+    assert read_glossary(folder.put(name, content), "en") == {"a, b": {"de": "c, d"}}
+
+
+@pytest.mark.parametrize("content", ['en\tde\n"a\nb"\tc\n', "en;de\na;b\n"])
+def test_a_csv_is_not_misread_as_a_tsv_glossary(folder, content):
+    with pytest.raises(SyncMTError, match=r"name the file \.csv"):
+        read_glossary(folder.put("a.tsv", content), "en")
+
+
+@pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("ui.tsv", "Go.\tLopen!\n", "no column headed 'en'"),
