@@ -81,12 +81,10 @@ def language_columns(header: Sequence[str], first_rows: Sequence[Sequence[Any]] 
     def cell(row: Sequence[Any], index: int | None) -> str:
         return "" if index is None or index >= len(row) or row[index] is None else str(row[index]).strip()
 
-    def has_only_numbers(index: int) -> bool:
-        cells = [cell(row, index) for row in first_rows if cell(row, index)]
-        return len(cells) > 1 and all(map(NUMBER_OR_TIME.fullmatch, cells))
-
-    if not all(map(has_only_numbers, columns)):  # Beside text, `ts` holds timestamps and `ms` milliseconds.
-        columns = {index: code for index, code in columns.items() if not has_only_numbers(index)}
+    filled = {index: [cell(row, index) for row in first_rows if cell(row, index)] for index in columns}
+    texts = [index for index in columns if not all(map(NUMBER_OR_TIME.fullmatch, filled[index]))]
+    if len(texts) > 1:  # Beside them, `ts` holds timestamps and `ms` milliseconds.
+        columns = {at: code for at, code in columns.items() if at in texts or len(filled[at]) < 2}
     doubtful = [index for index in columns if DOUBTFUL.fullmatch(header[index].strip())]
     sure = next((index for index in columns if index not in doubtful), None)
     for index in doubtful if len(columns) > 1 else ():
