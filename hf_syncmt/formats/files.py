@@ -142,7 +142,9 @@ def style_of(path: Path, encoding: str | None = None) -> Style:
         return style_in(stream.read(BLOCK), blocks_of(path), encoding)
 
 
-def decode_blocks(blocks: Iterable[bytes], name: object, encoding: str, cr_only: bool = False) -> Iterator[str]:
+def decode_blocks(
+    blocks: Iterable[bytes], name: object, encoding: str, cr_only: bool = False
+) -> Iterator[str]:
     """Bytes as text, without a byte order mark. `name` is for errors."""
     line, end = 1, b"\r" if cr_only else b"\n"
     try:

@@ -37,9 +37,7 @@ def read_glossary(
     found = find_header([cells for _, cells in rows[:FIRST_ROWS]], fits=lambda columns: columns.keys() - {0})
     if not found:
         advice = f" {AS_CSV}" if format_of(path) == ".tsv" and rows and len(rows[0][1]) == 1 else ""
-        raise SyncMTError(
-            f"The first line of the glossary {path} must name its languages, such as en and de.{advice}"
-        )
+        raise SyncMTError(f"The first line of {path} must name the languages, such as en and de.{advice}")
     header, columns = rows[found[0]][1], found[1]
     origin = source_column(header, columns, source)
     if origin is None:

@@ -7,7 +7,7 @@ import regex
 
 from hf_syncmt.formats.inline import Code, Inline
 
-TAG = r"</?[a-zA-Z\d][^<>]*+>|\{\\[^{}]*+\}"
+TAG = r"</?[a-zA-Z][^<>]*+>|<\d[\d:.]*+>|\{\\[^{}]*+\}"
 NOTE = r"[♩-♬]|\#(?= |$)"
 SOUND = r"\[[^\[\]]++\]|\([^()]++\)"
 SPEAKER = r"[-–—](?![-\d])|<v[ .][^<>]*+>|(?:>|&gt;){2,}+"

@@ -12,7 +12,9 @@ from hf_syncmt.formats.speech import speeches
 from hf_syncmt.model.errors import SyncMTError
 
 MOST_LINES = 100
-TIMING = re.compile(r"\s*\d+:\d[\d:.,]*\s*-->")
+TIMING = re.compile(r"\s*-?\d+: ?\d[\d:., ]*+\s*-->")
+# Files that were joined have byte order marks inside, and old ones end with Ctrl-Z.
+UNSEEN = "\ufeff\x1a"
 
 
 class SubRip(Document):
@@ -25,13 +27,13 @@ class SubRip(Document):
         # The lines since the last cue's text: blank lines, the header, notes, styles and the next cue's id.
         self.rest: list[str] = []
         lines = split_lines(self.text)
-        for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
+        for number, line in enumerate(lines, 1):
             if TIMING.match(line):
                 index = 2 * len(self.cues)
                 timing = Unit(str(index), line, number, name="timing", translatable=False, data=self.rest)
                 self.cues.append((timing, Unit(str(index + 1), "", number + 1, syntax=self.syntax)))
                 self.rest = []
-            elif self.cues and line.strip() and self.is_text(line, following):
+            elif self.cues and line.strip(UNSEEN).strip() and self.is_text(line, lines[number : number + 3]):
                 text = self.cues[-1][1]
                 text.source += f"\n{line}" if text.source else line
                 if text.source.count("\n") == MOST_LINES:
@@ -42,11 +44,11 @@ class SubRip(Document):
         if not self.cues and "".join(lines).strip() and not lines[0].startswith("WEBVTT"):
             raise SyncMTError(f"{self.path} has no timing line such as 00:00:01,000 --> 00:00:02,000.")
 
-    def is_text(self, line: str, following: str) -> bool:
+    def is_text(self, line: str, following: list[str]) -> bool:
         """Players show all that comes before the next cue's number, even after a blank line."""
         if re.match(r"\s*\d+:\d+:\d+[,.]\d+\s*-", line):
             raise SyncMTError(f"{self.path}: the timing line {line!r} needs '-->' between its times.")
-        return not (line.strip().isdigit() and TIMING.match(following))
+        return not (line.strip(UNSEEN).strip().isdigit() and TIMING.match("\n".join(following)))
 
     def units(self) -> Iterator[Unit]:
         return chain.from_iterable(() if self.is_new else self.cues)
@@ -77,9 +79,10 @@ class SubRip(Document):
 class WebVTT(SubRip):
     name = "vtt"
 
-    def is_text(self, line: str, following: str) -> bool:
-        """A blank line ends the text. Notes and the next cue's id come after one."""
-        return not self.rest
+    def is_text(self, line: str, following: list[str]) -> bool:
+        """Only an empty line ends the text: YouTube starts it with a line that holds a space."""
+        is_id = (self.rest or line.isdigit()) and any(map(TIMING.match, following[:1]))
+        return "" not in self.rest and not is_id and not (self.rest and line.startswith("NOTE"))
 
     def escape(self, text: str) -> str:
         return re.sub(r"&(?!#?\w+;)", "&amp;", text).replace("<", "&lt;").replace("-->", "--&gt;")

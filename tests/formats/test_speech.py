@@ -30,3 +30,19 @@ def test_each_speaker_and_sound_is_translated_alone_and_keeps_its_line(cue, text
 def test_japanese_without_punctuation_still_breaks():
     [speech] = speeches("It could not\\Nbe saved.")
     assert speech.wrap("文書を保存できません") == "文書を\\N保存できません"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.srt", "1\n@\nab\n\n\ufeff1\n@\ncd\n\n\x1a\n"),
+        ("a.srt", "1\n\n@\nab\n\n2\n\n@\ncd\n"),
+        ("a.srt", "1\n-@\nab\n\n2\n00: 00: 03,000 --> 00: 00: 04,000\ncd\n"),
+        ("a.vtt", "WEBVTT\n\n@\n \nab\n\n@\ncd\n \nnext\n@\n"),
+        ("a.vtt", "WEBVTT\n\n1\n@\nab\n2\n@\ncd\n"),
+    ],
+)
+def test_only_the_text_of_cues_is_translated(folder, name, content):
+    content = content.replace("@", "00:00:01.000 --> 00:00:02.000")
+    expected = content.replace(" \nab", "ab").replace("ab", "AB").replace("cd", "CD")
+    assert (folder.fill(name, content), folder.asked) == (expected, ["ab", "cd"])
