@@ -48,8 +48,8 @@ def is_prepared(folder: Path) -> bool:
 
 def read_manifest(folder: Path) -> CorpusManifest:
     with open_versioned(folder / MANIFEST, FORMAT_VERSION) as (_, saved):
-        fields = {name: saved[name] for name in CorpusManifest.__dataclass_fields__}
-        return CorpusManifest(**fields | {"report": Report.from_dict(saved["report"])})
+        saved["report"] = Report.from_dict(saved["report"])
+        return CorpusManifest(**{name: saved[name] for name in CorpusManifest.__dataclass_fields__})
 
 
 def split_files(folder: Path, manifest: CorpusManifest) -> dict[str, Path]:
