@@ -11,7 +11,7 @@ from hf_syncmt.formats.plurals import CATEGORIES, categories_of, numbers_of, plu
 TYPED_ARGUMENT = re.compile(
     r"(?<!\{)\{\s*[\w.]+\s*,\s*(plural|select(ordinal)?|choice|number|date|time)\s*[,}]"
 )
-SIMPLE_ARGUMENT = re.compile(r"(?<![{%$])\{\w+\}")
+SIMPLE_ARGUMENT = re.compile(r"(?<![{%$])\{\s*+[\w.-]++\s*+(?:,[^{}]*+)?\}")
 CHOICE = re.compile(r"\{\s*([\w.]+)\s*,\s*(plural|selectordinal|select|choice)\s*,(\s*offset:\s*\d+)?")
 BRANCH = re.compile(r"(\s*)([^\s{}]+)(\s*)\{")
 LIMIT = re.compile(r"()(\|?\s*-?[\d.∞]+\s*[#<≤])()")  # Java's `0#none|1#one|1<many`.

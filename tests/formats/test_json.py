@@ -240,3 +240,9 @@ def test_a_webextension_changes_only_its_messages(folder):
 def test_bad_json_is_refused(content, message):
     with pytest.raises(SyncMTError, match=message):
         parse_json(content, "t")
+
+
+@pytest.mark.parametrize("argument", ["{user.name}", "{ name }", "{0, spellout}"])
+def test_doubled_apostrophes_stay_doubled_round_any_argument(folder, argument):
+    folder.replies = {"Open '{x0}'": "L'objet '{x0}'"}
+    assert translated(folder, f"Open ''{argument}''") == f"L''objet ''{argument}''"
