@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -11,7 +12,7 @@ TAG = r"</?[a-zA-Z][^<>]*+>|<\d[\d:.]*+>|\{\\[^{}]*+\}"
 NOTE = r"[♩-♬]|\#(?= |$)"
 SOUND = r"\[[^\[\]]++\]|\([^()]++\)"
 SPEAKER = r"[-–—](?![-\d])|<v[ .][^<>]*+>|(?:>|&gt;){2,}+"
-NAME = r"\p{Lu}[\p{Lu}\d .'’#-]{0,30}+(?:\([^()]{1,30}+\))?:(?!\S*\w)"
+NAME = r"(?:Ma?c)?\p{Lu}[\p{Lu}\d .'’#-]{0,30}+(?:\([^()]{1,30}+\))?:(?!\S*\w)"
 # What has to stay at the start of its line, with the tags before it.
 LEAD = regex.compile(
     rf"(?:\s|\{{\\[^{{}}]*+\}}|</\w++>|(?:<[a-uw-zA-Z][^<>]*+>)*+(?:{SPEAKER}|{NAME}|{NOTE}))*+"
@@ -20,6 +21,8 @@ NEW_LINE = regex.compile(
     rf"\s*+(?:(?!<v)(?:{TAG}))*+(?:[-–—]|{SPEAKER}|{NAME}|\p{{Lu}}\p{{Ll}}++: |{NOTE}|{SOUND})"
 )
 LEADING_SOUND = regex.compile(rf"(?:{TAG})*+(?:{SOUND})(?:</\w++>)*+(?= |$)")
+# Where a sound that ends a line, or another speaker, starts inside it.
+INNER_START = regex.compile(r"(?<=\S) (?=\[[^\[\]]++\](?:</\w++>)*+\s*+$|(?:>|&gt;){2,}+ )")
 WHOLE_SOUND = regex.compile(rf"((?:{TAG})*+[\[(])([^\[\]()]++)([\])](?:</\w++>)*+)")
 ENDS_SONG = regex.compile(rf"(?r)(?:{NOTE})(?:</\w+>)*\s*$")
 TAIL = regex.compile(rf"(?r)(?:\s|{NOTE}|</\w+>)*$")
@@ -76,20 +79,24 @@ def speeches(text: str) -> list[Speech]:
     """A cue's text, cut wherever a speaker, a line of song or a sound starts or ends."""
     groups: list[list[str]] = []
     is_over = True
-    for line, end, is_sound in _lines(text):
-        if is_over or NEW_LINE.match(line):
+    for line, end in _lines(text):
+        said = line[LEAD.match(line).end() :]
+        if is_over or not said or NEW_LINE.match(line):
             groups.append([])
         groups[-1] += [line, end]
-        is_over = is_sound or bool(ENDS_SONG.search(line))
+        # A name on a line of its own, or an empty line, is not filled up with the words that follow.
+        is_over = not said or bool(LEADING_SOUND.match(said) or ENDS_SONG.search(line))
     return [Speech(parts) for parts in groups]
 
 
-def _lines(text: str) -> Iterator[tuple[str, str, bool]]:
-    """Each line, what ends it and whether it is a sound. A sound that starts a line counts as one."""
+def _lines(text: str) -> Iterator[tuple[str, str]]:
+    """Each line and what ends it. A sound at either end of a line, or a new speaker, counts as one."""
     parts = [*LINE_END.split(text), ""]
     for line, end in zip(parts[::2], parts[1::2], strict=True):
-        sound = LEADING_SOUND.match(line, LEAD.match(line).end())
+        start = LEAD.match(line).end()
+        sound = LEADING_SOUND.match(line, start)
+        cuts = {found.start() for found in INNER_START.finditer(line, start + 1)}
         if sound and line[sound.end() :].strip():
-            yield line[: sound.end()], " ", True
-            line, sound = line[sound.end() :], None
-        yield line, end, bool(sound)
+            cuts.add(sound.end())
+        for first, last in pairwise([-1, *sorted(cuts), len(line)]):
+            yield line[first + 1 : last], " " if last in cuts else end

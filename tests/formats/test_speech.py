@@ -16,6 +16,10 @@ from hf_syncmt.formats.speech import speeches
         ("It could not\\Nbe saved.", ["It could not be saved."]),
         ("- Yes.\\N- No.", ["Yes.", "No."]),
         ("Save\\hthe file.", ["Save\xa0the file."]),
+        ("Save it. [laughs]\nThen close it.", ["Save it.", "laughs", "Then close it."]),
+        ("Open it. >> Close it.", ["Open it.", "Close it."]),
+        ("JOHN:\nOpen it.\nMcCOY: Stop.", ["", "Open it.", "Stop."]),
+        ("Open it\\N\\NClose it\\N", ["Open it", "", "Close it", ""]),
         ("Meet me at\n10:30 PM", ["Meet me at 10:30 PM"]),
     ],
 )
