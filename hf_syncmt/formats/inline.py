@@ -8,6 +8,7 @@ from typing import Any, Literal
 from hf_syncmt.formats.messages import Damaged, Rewrite
 
 TOKENS = {"open": "<{}>", "close": "</{}>", "alone": "<{}/>", "value": "{{{}}}"}
+ORDERED_TOKEN = "{{:{}}}"  # The search keeps unnumbered fields in their order.
 
 
 @dataclass(eq=False)
@@ -18,6 +19,8 @@ class Code:
     content: Any
     pair: object = None
     """Equal in an opening code and the one that closes it."""
+    is_ordered: bool = False
+    """Whether it must keep its order among the codes that are."""
 
 
 class Inline:
@@ -26,7 +29,7 @@ class Inline:
     def __init__(self, parts: Sequence[str | Code]) -> None:
         literal = "".join(part for part in parts if isinstance(part, str))
         name = "x"
-        while re.search(rf"[</{{]{name}\d", literal):  # Text that looks like a token must stay text.
+        while re.search(rf"[</{{:]{name}\d", literal):  # Text that looks like a token must stay text.
             name += "x"
         codes = [part for part in parts if isinstance(part, Code)]
         self.openers = openers(codes)
@@ -35,9 +38,12 @@ class Inline:
         tokens = {}
         for code in codes:
             kind = code.kind if code in self.paired or code.kind == "value" else "alone"
-            tokens[code] = TOKENS[kind].format(f"{name}{numbers[self.openers.get(code, code)]}")
+            if code.is_ordered:
+                tokens[code] = ORDERED_TOKEN.format(f"{name}{numbers[code]}")
+            else:
+                tokens[code] = TOKENS[kind].format(f"{name}{numbers[self.openers.get(code, code)]}")
         self.codes = {token: code for code, token in tokens.items()}
-        self.pattern = re.compile(rf"(</?{name}\d+/?>|\{{{name}\d+\}})")
+        self.pattern = re.compile(rf"(</?{name}\d+/?>|\{{:?{name}\d+\}})")
         self.text = "".join(tokens[part] if isinstance(part, Code) else part for part in parts)
 
     def rewrite(self, translate: Rewrite) -> list[str | Code]:

@@ -4,21 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from hf_syncmt.formats.base import NOTE, Translation, Unit, notes_of
 from hf_syncmt.formats.bilingual_xml import BilingualXml
 from hf_syncmt.formats.messages import Damaged, Rewrite
-from hf_syncmt.formats.xliff_content import (
-    MARKERS,
-    content_of,
-    in_fixed_order,
-    inherited,
-    parsed,
-    plain_text,
-    to_inline,
-    to_value,
-)
+from hf_syncmt.formats.xliff_content import MARKERS, content_of, inherited, parsed, plain_text
+from hf_syncmt.formats.xliff_inline import Switches, follow_marker, rewrite_content
 from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, Element, escape_xml, local_name, with_attributes
 from hf_syncmt.languages import canonical_language, distinct_languages
 from hf_syncmt.model.errors import SyncMTError
@@ -29,6 +21,12 @@ LANGUAGE_ATTRIBUTES = {1: ("source-language", "target-language"), 2: ("srcLang",
 UNTRANSLATED = ("new", "needs-translation", "initial")
 # Marks that stand on the unit or the segment. XLIFF 1 has all others on the target.
 SEGMENT_MARKS = {1: ("approved",), 2: ("state", "subState")}
+
+
+class Segment(NamedTuple):
+    element: Element
+    switches: Switches
+    """Those that apply where it starts."""
 
 
 class Xliff(BilingualXml):
@@ -67,16 +65,24 @@ class Xliff(BilingualXml):
         return f"{file.get('original') or file.get('id', '')} {unit.get('resname') or unit.get('id', '')}"
 
     def units(self) -> Iterator[Unit]:
+        markers: Switches = {}
+        holder = None
         for key, segment in self.entries.items():
-            source, context = source_of(segment), self.unit_of(segment).get("resname", "")
+            if self.unit_of(segment) is not holder:
+                holder, markers = self.unit_of(segment), {}
+            switches = {holder: inherited(holder, "translate") != "no", **markers}
+            source, context = source_of(segment), holder.get("resname", "")
             name, line = self.name_of(segment), source.sourceline
-            unit = Unit(key, content_of(source), line, name, context, self.syntax, data=segment)
+            unit = Unit(key, content_of(source), line, name, context, self.syntax)
+            unit.data = Segment(segment, switches)
             unit.translatable = (
                 local_name(segment) != "ignorable"
                 and segment.get("restype") != "x-gettext-domain-header"
-                and (inherited(segment, "translate") != "no" or 'translate="yes"' in unit.source)
+                and (any(switches.values()) or 'translate="yes"' in unit.source)
                 and bool(plain_text(source).strip() or len(source))
             )
+            for marker in source.iter("{*}sm", "{*}em"):
+                follow_marker(marker, markers)
             if found := self.translation_in(segment):
                 target = segment.find(self.namespace + "target")
                 unit.translations[target.get(XML_LANG) or inherited(target, self.language_attribute)] = found
@@ -103,8 +109,9 @@ class Xliff(BilingualXml):
         return super().open_target(path)
 
     def languages_of(self, unit: Unit) -> tuple[str, str]:
-        source = inherited(unit.data, self.source_attribute) or source_of(unit.data).get(XML_LANG, "")
-        return source, next(iter(unit.translations), "") or inherited(unit.data, self.language_attribute)
+        segment = unit.data.element
+        source = inherited(segment, self.source_attribute) or source_of(segment).get(XML_LANG, "")
+        return source, next(iter(unit.translations), "") or inherited(segment, self.language_attribute)
 
     def plain(self, value: str) -> str:
         return plain_text(parsed(value))
@@ -116,8 +123,7 @@ class Xliff(BilingualXml):
         return [(source, target)] if unit.translatable else []
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
-        inline = to_inline(parsed(text), keeps_space(unit), inherited(unit.data, "translate") != "no")
-        return to_value(in_fixed_order(inline, inline.rewrite(translate)))
+        return rewrite_content(parsed(text), unit.data.switches, keeps_space(unit), translate)
 
     def validate(self, unit: Unit, source: str, translation: str) -> None:
         if "<" in source + translation and codes_in(source) != codes_in(translation):
@@ -218,7 +224,7 @@ def source_of(segment: Element) -> Element:
 
 
 def keeps_space(unit: Unit) -> bool:
-    return inherited(source_of(unit.data), XML_SPACE) == "preserve"
+    return inherited(source_of(unit.data.element), XML_SPACE) == "preserve"
 
 
 def tag_of(language: str) -> str:

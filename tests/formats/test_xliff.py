@@ -6,6 +6,8 @@ from lxml import etree
 from hf_syncmt.formats.base import Translation
 from hf_syncmt.formats.messages import Damaged
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.kinds import Role
+from hf_syncmt.text.placeholders import find_placeholders
 
 
 def version_1(*units, languages='source-language="en"'):
@@ -79,7 +81,7 @@ def test_version_2(folder):
         (
             'a <mrk id="m" translate="yes">b</mrk>',
             ' translate="no"',
-            "{x0}<x1>b</x1>",
+            "<x0>b</x0>",
             'a <mrk id="m" translate="yes">B</mrk>',
         ),
         ('a <mrk id="m" translate="no">b</mrk>', "", "a {x0}", 'A <mrk id="m" translate="no">b</mrk>'),
@@ -90,10 +92,39 @@ def test_markers_say_what_is_translated(folder, source, unit, asked, target):
     assert folder.asked == [asked]
 
 
+NO, YES, END = '<sm id="m" translate="no"/>', '<sm id="m" translate="yes"/>', '<em startRef="m"/>'
+NEXT = "</source></segment><segment><source>"
+
+
+@pytest.mark.parametrize(
+    ("source", "unit", "expected"),
+    [
+        (f"a {NO}b{NEXT}c{NEXT}d{END} e", "", [f"A {NO}b", "c", f"d{END} E"]),
+        (f"a {YES}b{NEXT}c{END} d{NEXT}e", ' translate="no"', [f"a {YES}B", f"C{END} d"]),
+        (f'<pc id="1">a {NO}b</pc> c{END} d', "", [f'<pc id="1">A {NO}b</pc> c{END} D']),
+        (f'a {NO}b <pc id="1">c{END} d</pc> e', "", [f'A {NO}b <pc id="1">c{END} D</pc> E']),
+    ],
+)
+def test_a_marker_applies_up_to_its_end_wherever_that_is(folder, source, unit, expected):
+    assert targets(folder.fill("app.xlf", version_2(source, unit))) == expected
+
+
+def test_protected_text_gains_no_space(folder):
+    source = 'a <mrk id="m" translate="no">b-<mrk id="n" translate="yes">c</mrk></mrk>'
+    folder.replies["a <x0>{x1}<x2>c</x2></x0>"] = "A <x0>{x1} <x2>c</x2></x0>"
+    assert targets(folder.fill("app.xlf", version_2(source))) == ["A" + source[1:]]
+
+
 def test_codes_that_cannot_be_reordered_keep_their_order(folder):
-    first, second = '<ph canReorder="firstNo" id="1"/>', '<ph canReorder="no" id="2"/>'
-    folder.replies["{x0} of {x1}"] = "{x1} の {x0}"
-    assert targets(folder.fill("app.xlf", version_2(f"{first} of {second}"))) == [f"{first} の {second}"]
+    first, second = '<pc canReorder="firstNo" id="1">a <ph id="3"/></pc>', '<ph canReorder="no" id="2"/>'
+    source = f'{first} {second} <ph id="4"/>'
+    assert targets(folder.fill("app.xlf", version_2(source))) == [source.replace(">a", ">A")]
+    # The search writes such fields in their order.
+    assert folder.asked == ["{:x0}a {x1}{:x2} {:x3} {x4}"]
+    assert [each.role for each in find_placeholders("{:x0}")] == [Role.ORDERED]
+    for reply in ("{:x3} {:x0}a {x1}{:x2} {x4}", "{:x0}a {x1}{:x2} {x4} {:x3}"):
+        with pytest.raises(Damaged, match="canReorder"):
+            folder.target.compose(folder.units["f 1"], "de", [reply])
 
 
 def test_targets_and_approvals_stay_in_the_declared_language(folder):
