@@ -13,10 +13,11 @@ from hf_syncmt.registration import register_model, register_pipeline
 
 if TYPE_CHECKING:
     from hf_syncmt.batching.collator import SyncMTCollator
+    from hf_syncmt.bundled import STARTER
     from hf_syncmt.corpus.loading import load_corpus
     from hf_syncmt.documents import translate_file
     from hf_syncmt.evaluation.scoring import evaluate_pipeline
-    from hf_syncmt.loading import STARTER, load_model, load_pipeline, load_translator
+    from hf_syncmt.loading import load_model, load_pipeline, load_translator
     from hf_syncmt.memory import Memory, MemoryEntry
     from hf_syncmt.model.configuration import SyncMTConfig
     from hf_syncmt.model.errors import SyncMTError
@@ -35,7 +36,7 @@ _MODULES = {
     "Memory": "memory",
     "MemoryEntry": "memory",
     "Request": "translation.request",
-    "STARTER": "loading",
+    "STARTER": "bundled",
     "SyncMTCollator": "batching.collator",
     "SyncMTConfig": "model.configuration",
     "SyncMTError": "model.errors",

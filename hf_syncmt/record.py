@@ -7,6 +7,7 @@ branches can simply be joined. A run appends its progress after the end marker, 
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -18,6 +19,7 @@ FORMAT = 2  # Format 1 was SQLite.
 SQLITE_MAGIC = b"SQLite format 3\0"
 END = '{"end": true}'
 CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+WRITING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "newline": "\n"}
 
 Author = Literal["machine", "human", "input"]
 Status = Literal["current", "pending", "unplaced", "earlier"]
@@ -70,10 +72,11 @@ class Record:
         self.versions: dict[str, list[Version]] = {}
         self.input = ""
         self._stamp = file_stamp(self.path)
-        self.is_text = bool(self._stamp) and not is_sqlite(self.path)
+        self.is_text = self.path.exists() and not is_sqlite(self.path)
         self._is_tidy = self.is_text  # Whether it has no appended lines and no conflict markers.
         if self.is_text:
-            self._parse(self.path.read_bytes().decode("utf-8-sig", "surrogateescape").split("\n"))
+            with self.path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+                self._parse(file)
         self._saved_input = self.input
 
     @staticmethod
@@ -82,9 +85,12 @@ class Record:
 
     def history(self, language: str) -> list[Version]:
         """The versions in `language`, however the record spells it."""
-        return self.versions.get(spelling_of(language, self.versions) or language, [])
+        return self.versions.get(self._spelling(language), [])
 
-    def _parse(self, lines: list[str]) -> None:
+    def _spelling(self, language: str) -> str:
+        return spelling_of(language, self.versions) or language
+
+    def _parse(self, lines: Iterable[str]) -> None:
         ended = False
         for number, line in enumerate(map(str.strip, lines), 1):
             if line == END:
@@ -128,52 +134,45 @@ class Record:
         )
 
     def holds(self, versions: Mapping[str, list[Version]]) -> bool:
-        """Whether the record on disk has just these versions."""
-        filled = {language: own for language, own in versions.items() if own}
-        return self._is_tidy and self.input == self._saved_input and filled == self.versions
+        """Whether the record on disk has just these versions in their languages."""
+        is_same = all(self.history(language) == own for language, own in versions.items())
+        return is_same and self._is_tidy and self.input == self._saved_input
 
     def save(self, versions: Mapping[str, list[Version]]) -> None:
-        """Replace the record with `versions`, unless it holds them."""
+        """Replace the versions of these languages on disk, unless the record holds them."""
         if self.holds(versions):
             return
-        lines = [encode_json({"syncmt_record": FORMAT, "input": self.input})]
-        for language in sorted(versions):
-            lines += _lines(language, versions[language])
+        versions = self.versions | {self._spelling(language): own for language, own in versions.items()}
         self.check_unchanged()
-        with atomic_path(self.path, self._quoted) as draft:
-            draft.write_bytes(_encode([*lines, "", END]))
+        with atomic_path(self.path, self._quoted) as draft, draft.open("w", **WRITING) as file:
+            print(encode_json({"syncmt_record": FORMAT, "input": self.input}), file=file)
+            for language in sorted(versions):
+                file.writelines(_lines(language, versions[language]))
+            print(f"\n{END}", file=file)
         self.is_text, self._stamp = True, file_stamp(self.path)
 
-    def append(self, language: str, versions: Iterable[Version]) -> None:
+    def append(self, language: str, versions: list[Version]) -> None:
         """Add `versions` to the record on disk, so that they outlast an interrupted run."""
-        if lines := list(_lines(language, versions)):
-            if not self.is_text:
-                self.save(self.versions)
-            self.check_unchanged()
-            with explaining_full_disk(self.path), self.path.open("ab") as file:
-                file.write(_encode(lines))
-                file.flush()
-                os.fsync(file.fileno())
-            self._stamp, self._is_tidy = file_stamp(self.path), False
+        if not self.is_text:
+            self.save({})
+        self.check_unchanged()
+        with explaining_full_disk(self.path), self.path.open("a", **WRITING) as file:
+            file.writelines(_lines(self._spelling(language), versions))
+            file.flush()
+            os.fsync(file.fileno())
+        self._stamp, self._is_tidy = file_stamp(self.path), False
 
     def check_unchanged(self) -> None:
-        """Raise `SyncMTError` if someone else has written the record since it was read."""
-        if file_stamp(self.path) != self._stamp:
-            raise SyncMTError(f"{self.path} was changed by another run. Run again when that one has ended.")
+        check_unchanged(self.path, self._stamp)
 
 
 def _lines(language: str, versions: Iterable[Version]) -> Iterator[str]:
-    key = None
-    for version in versions:
-        if version.key != key:
-            yield ""  # git merges changes to neighbouring strings only if an unchanged line parts them.
-        key, defaults = version.key, Version._field_defaults
-        row = {name: value for name, value in version._asdict().items() if value != defaults.get(name)}
-        yield encode_json({"language": language, **row})
-
-
-def _encode(lines: list[str]) -> bytes:
-    return "".join(line + "\n" for line in lines).encode("utf-8", "backslashreplace")
+    defaults = Version._field_defaults
+    for _, own in groupby(versions, lambda version: version.key):
+        yield "\n"  # git merges changes to neighbouring strings only if an unchanged line parts them.
+        for version in own:
+            row = {name: value for name, value in version._asdict().items() if value != defaults.get(name)}
+            yield encode_json({"language": language, **row}) + "\n"
 
 
 def is_sqlite(path: Path) -> bool:
@@ -197,6 +196,12 @@ def file_stamp(path: Path) -> Stamp | None:
         return None
     status = path.stat()
     return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+
+
+def check_unchanged(path: Path, stamp: Stamp | None) -> None:
+    """Raise `SyncMTError` if the file has been written since it had this stamp."""
+    if file_stamp(path) != stamp:
+        raise SyncMTError(f"{path} was edited during the run, or by another run. Run again to take that in.")
 
 
 def unreviewed_keys(path: Path, language: str, texts: Mapping[str, str]) -> set[str]:

@@ -24,7 +24,7 @@ def register_pipeline() -> None:
     from transformers import AutoModel
     from transformers.pipelines import PIPELINE_REGISTRY
 
-    from hf_syncmt.loading import STARTER
+    from hf_syncmt.bundled import STARTER
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
 
     default = {"model": (str(STARTER), "main")}

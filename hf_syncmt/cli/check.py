@@ -10,7 +10,7 @@ import typer
 
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, printable
-from hf_syncmt.cli.translate import PROBLEMS_EXIT_CODE
+from hf_syncmt.cli.printing import PROBLEMS_EXIT_CODE, counted
 from hf_syncmt.cli.update import Patterns, Source, Targets
 from hf_syncmt.documents.checking import Problem, find_problems
 from hf_syncmt.documents.config import parse_languages, read_config
@@ -56,9 +56,9 @@ def check(
     else:
         for kind, file, line, language, key, message in problems:
             place = f"{file}:{line}" if line else file
-            print(printable(f"{place}: {kind}: {quoted(key)} ({language}): {message}", sys.stdout))
+            print(printable(f"{place}: {kind}: {quoted(key)} ({language}): {message}"))
     found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items()) or "No problems"
     sys.stdout.flush()
-    err.print(f"{found} in {files:,} translated file{'s' * (files != 1)}.")
+    err.print(f"{found} in {counted(files, 'translated file')}.")
     if problems:
         raise typer.Exit(PROBLEMS_EXIT_CODE)

@@ -1,7 +1,8 @@
 """Where commands print. Users' text stays text: neither `[b]` nor an escape code in it has any effect."""
 
 import re
-from typing import Any, TextIO
+import sys
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
@@ -14,9 +15,9 @@ def visible(text: str) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
 
 
-def printable(text: str, stream: TextIO) -> str:
-    """What to write to `stream`: a terminal gets the `visible` text, and a pipe or file gets it exactly."""
-    return visible(text) if stream.isatty() else text
+def printable(text: str) -> str:
+    """What to write to standard output: a terminal gets the `visible` text, and a pipe gets it exactly."""
+    return visible(text) if sys.stdout.isatty() else text
 
 
 class PlainConsole(Console):

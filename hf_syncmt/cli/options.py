@@ -4,11 +4,10 @@ import gc
 import sys
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-
-from hf_syncmt.loading import load_pipeline, load_translator
 
 if TYPE_CHECKING:
     from hf_syncmt.translation.pipeline import SyncTranslationPipeline
@@ -37,6 +36,9 @@ Protect = Annotated[
 ]
 Keep = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help="A name that is never translated. Repeatable.")
+]
+Retranslate = Annotated[
+    bool, typer.Option("--retranslate", help="Redo machine translations, and keep human edits.")
 ]
 Encoding = Annotated[
     str | None,
@@ -72,28 +74,26 @@ Partner = Annotated[
 def open_pipeline(
     model: str | None, device: str | None, precision: str, threads: int | None
 ) -> "SyncTranslationPipeline":
-    _import_libraries()
-    use_threads(threads)
-    return load_pipeline(model, device=device, precision=precision)
+    return _loading(threads).load_pipeline(model, device=device, precision=precision)
 
 
 def open_translator(
     model: str | None, device: str | None, precision: str, threads: int | None, **search: Any
 ) -> "Translator":
-    _import_libraries()
-    use_threads(threads)
-    return load_translator(model, device=device, precision=precision, **search)
+    return _loading(threads).load_translator(model, device=device, precision=precision, **search)
 
 
-def _import_libraries() -> None:
-    """Searching torch's and Transformers' objects for garbage would take a third of a short run."""
+def _loading(threads: int | None) -> ModuleType:
+    """Import the module that loads models, and with it torch and Transformers."""
     if "transformers" not in sys.modules:
-        gc.disable()
+        gc.disable()  # Searching their objects for garbage would take a third of a short run.
         try:
             import_module("transformers")
         finally:
             gc.freeze()
             gc.enable()
+    use_threads(threads)
+    return import_module("hf_syncmt.loading")
 
 
 def use_threads(threads: int | None) -> None:

@@ -2,17 +2,16 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hf_syncmt.cli import options
+from hf_syncmt.cli import options, printing
 from hf_syncmt.cli.console import err, printable
-from hf_syncmt.cli.printing import print_counts, print_translations, print_warning, progress_bar
 from hf_syncmt.documents.config import parse_languages
 from hf_syncmt.documents.files import plan_file
 from hf_syncmt.documents.models import LazyModel
@@ -25,7 +24,6 @@ from hf_syncmt.model.errors import SyncMTError
 if TYPE_CHECKING:
     from hf_syncmt.translation.translator import Translator
 
-PROBLEMS_EXIT_CODE = 3  # 1 is bad input, and 2 bad usage.
 STARTER_NOTE = (
     "note: The starter is a small model for software text. "
     "For general text, use --model facebook/m2m100_418M."
@@ -71,10 +69,7 @@ def translate(
     ] = None,
     encoding: options.Encoding = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if there are warnings.")] = False,
-    retranslate: Annotated[
-        bool,
-        typer.Option("--retranslate", help="Redo machine translations, and keep human edits."),
-    ] = False,
+    retranslate: options.Retranslate = False,
     beams: options.Beams = None,
     length_penalty: options.LengthPenalty = None,
     partner: options.Partner = None,
@@ -85,35 +80,32 @@ def translate(
 ) -> None:
     """Translate texts or a file into many languages at once."""
     targets, approved = parse_languages(to), parse_given(given, texts, output)
-    with ExitStack() as cleanup:
-        document = open_input(
-            texts, input_, input_format, encoding, source, approved, cleanup if output else None
-        )
+    is_named = input_ not in (None, "-")
+    with tempfile.TemporaryDirectory() if output and not is_named else nullcontext() as spool:
+        document = open_input(texts, input_, input_format, encoding, source, approved, spool)
         check_destination(document, output, format_)
         search = options.search_options(beams, length_penalty, partner, batch_size)
         lazy = lazy_model(model, device, precision, threads, search)
-        document.source_language = source or document.source_language or lazy.default_source
+        document.source_language = source or document.source_language or lazy.languages.default_source
         memories = False if no_memory else memory
         setup = Setup(lazy, document.source_language, glossary, memories, protect, keep, encoding)
         targets = setup.targets(document, targets)
         for language in approved:
             lazy.target_code(language)
         if output:
-            filling = plan_file(
-                document, output, targets, setup, retranslate, is_named=input_ not in (None, "-")
-            )
-            with progress_bar(document.path.name) as show:
+            filling = plan_file(document, output, targets, setup, retranslate, is_named)
+            with printing.progress_bar(document.path.name) as show:
                 summary = filling.run(show)
             warnings = len(summary.warnings)
             for notice in summary.warnings:
-                print_warning(notice)
+                printing.print_warning(notice)
             for path in dict.fromkeys(summary.outputs.values()):
-                print(printable(str(path), sys.stdout))
-            print_counts(summary)
+                print(printable(str(path)))
+            printing.print_counts(summary)
         else:
-            warnings = print_translations(document, targets, setup, format_ is PrintFormat.jsonl)
+            warnings = printing.print_translations(document, targets, setup, format_ is PrintFormat.jsonl)
     if strict and warnings:
-        raise typer.Exit(PROBLEMS_EXIT_CODE)
+        raise typer.Exit(printing.PROBLEMS_EXIT_CODE)
 
 
 def lazy_model(
@@ -124,7 +116,7 @@ def lazy_model(
             err.print(STARTER_NOTE)
         return options.open_translator(name, device, precision, threads)
 
-    return LazyModel(name, load, search)
+    return LazyModel(name, search, load)
 
 
 def parse_given(pairs: list[str] | None, texts: list[str] | None, output: Path | None) -> dict[str, str]:
@@ -145,15 +137,15 @@ def open_input(
     encoding: str | None,
     source: str | None,
     given: dict[str, str],
-    spool: ExitStack | None,
+    spool: str | None,
 ) -> Document:
-    """With `spool`, the document can be read more than once, until that stack is closed."""
+    """Texts and standard input are saved in the folder `spool`, if any, to be read more than once."""
     if bool(texts) == (name is not None):
         raise SyncMTError("Give either TEXT or --input FILE. --input - reads standard input.")
     if texts:
         if any("\ud800" <= character <= "\udfff" for text in [*texts, *given.values()] for character in text):
             raise SyncMTError("The arguments are not UTF-8 text.")
-        return spooled(iter(texts), "text.txt", spool) if spool else Texts(texts, given)
+        return spooled(texts, Path(spool, "text.txt")) if spool else Texts(texts, given)
     if Path(name or "").is_dir():
         raise SyncMTError(f"{name} is a folder. `syncmt update` translates a folder of locale files.")
     if name != "-":
@@ -163,14 +155,13 @@ def open_input(
         kind, lines = recognise(lines)
     reader = format_named(kind)
     if spool:
-        return spooled(lines, f"stdin.{kind}", spool)
+        return spooled(lines, Path(spool, f"stdin.{kind}"))
     if not reader.streams:
         raise SyncMTError(f"The format {kind} has a file for each language, so add --output DIR.")
     return reader(Path("stdin"), lines)
 
 
-def spooled(lines: Iterator[str], name: str, cleanup: ExitStack) -> Document:
-    path = Path(cleanup.enter_context(tempfile.TemporaryDirectory()), name)
+def spooled(lines: Iterable[str], path: Path) -> Document:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.writelines(line + "\n" for line in lines)
     return open_document(path)

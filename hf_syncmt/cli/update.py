@@ -1,6 +1,5 @@
 """`syncmt update`: fill a project's locale files in place."""
 
-from collections import Counter
 from typing import Annotated
 
 import typer
@@ -54,9 +53,7 @@ def update(
             metavar="KEY", help="Record the translations of this key as reviewed. * matches any text."
         ),
     ] = None,
-    retranslate: Annotated[
-        bool, typer.Option("--retranslate", help="Redo machine translations, and keep human edits.")
-    ] = False,
+    retranslate: options.Retranslate = False,
     beams: options.Beams = None,
     length_penalty: options.LengthPenalty = None,
     partner: options.Partner = None,
@@ -107,12 +104,10 @@ def update(
 
 
 def print_plan(filling: Filling) -> None:
-    counts: Counter[str] = Counter()
-    for merge, keys in filling.wanted.items():
-        counts[str(merge.target.path)] += len(keys)
-    for path, count in (+counts).items():
-        out.print(f"{path}: {count:,} to translate", soft_wrap=True)
-    err.print(f"{counts.total():,} to translate. Nothing was written.")
+    for output in filling.unsaved:
+        if output.missing:
+            out.print(f"{output.path}: {output.missing:,} to translate", soft_wrap=True)
+    err.print(f"{sum(output.missing for output in filling.unsaved):,} to translate. Nothing was written.")
 
 
 def print_changes(summary: Summary) -> None:

@@ -27,9 +27,12 @@ class History:
         self.versions: dict[str, list[Version]] = {}
         self.last: dict[str, Version] = {}
         for version in versions:
-            self.versions.setdefault(version.key, []).append(version)
-            if version.status == "current":
-                self.last[version.key] = version
+            self.add(version)
+
+    def add(self, version: Version) -> None:
+        self.versions.setdefault(version.key, []).append(version)
+        if version.status == "current":
+            self.last[version.key] = version
 
     @cached_property
     def _by_form(self) -> dict[str, list[Version]]:

@@ -17,7 +17,6 @@ from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.files import plain_name
 from hf_syncmt.formats.registry import open_document
 from hf_syncmt.languages import same_language, spelling_of
-from hf_syncmt.loading import load_translator
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries
 
@@ -62,24 +61,15 @@ def translate_file(
         SyncMTError: An input is wrong, or an output cannot be written without losing something.
     """
     document = open_document(Path(path), input_format, encoding, src_lang)
-    model = (
-        LazyModel.loaded(pipeline.translator, options)
-        if pipeline
-        else LazyModel(None, load_translator, options)
-    )
-    document.source_language = document.source_language or model.default_source
+    model = LazyModel.loaded(pipeline.translator, options) if pipeline else LazyModel(None, options)
+    document.source_language = document.source_language or model.languages.default_source
     setup = Setup(model, document.source_language, glossary, memory, protect, keep, encoding)
     targets = setup.targets(document, [tgt_lang] if isinstance(tgt_lang, str) else tgt_lang)
-    return plan_file(document, Path(output), targets, setup, retranslate).run()
+    return plan_file(document, Path(output), targets, setup, retranslate, is_named=True).run()
 
 
 def plan_file(
-    document: Document,
-    folder: Path,
-    targets: list[str],
-    setup: Setup,
-    retranslate: bool,
-    is_named: bool = True,
+    document: Document, folder: Path, targets: list[str], setup: Setup, retranslate: bool, is_named: bool
 ) -> Filling:
     """Read the input and its earlier outputs. An input that is not `is_named` is a temporary file."""
     if folder.exists() and not folder.is_dir():
@@ -91,16 +81,12 @@ def plan_file(
             "Choose another folder, or use `syncmt update` to fill a file in place."
         )
     source = SourceFile(document)
+    open_output = partial(_open_output, source, is_named)
     if document.multilingual:
-        files = {"": partial(_open_output, source, paths[targets[0]], targets, is_named)}
+        files = {"": partial(open_output, paths[targets[0]], targets)}
     else:
-        others = {
-            code: path for code, path in _outputs_in(folder, document) if not spelling_of(code, targets)
-        }
-        files = {
-            code: partial(_open_output, source, path, [code], is_named)
-            for code, path in (paths | others).items()
-        }
+        others = {code: path for code, path in _outputs_in(folder, document) if not spelling_of(code, paths)}
+        files = {code: partial(open_output, path, [code]) for code, path in (paths | others).items()}
     filling = Filling([Group(source, targets, files)], setup, retranslate)
     filling.summary.outputs = paths
     if any("" in unit.translations for unit in source.units.values()):
@@ -126,41 +112,38 @@ def output_name(document: Document, language: str) -> str:
     return f"{name.stem}.{language}{suffix}"
 
 
-def _open_output(source: SourceFile, path: Path, languages: list[str], is_named: bool) -> Output:
+def _open_output(source: SourceFile, is_named: bool, path: Path, languages: list[str]) -> Output:
     """Refuse a file that is another input's output, or that has nothing to do with this one."""
     output = Output(source, path, languages)
-    output.unplaced_path, record = path.with_name(f"{path.name}.unplaced.jsonl"), output.record
-    if owner := _other_owner(output):
-        raise SyncMTError(
-            f"{output.path} is the translation of {owner}. Choose another folder for {source.path}."
-        )
-    if not (record.versions or output.target.is_new or output.target.positional):
+    output.unplaced_path = path.with_name(f"{path.name}.unplaced.jsonl")
+    if _has_other_owner(output):
+        owner = os.path.normpath(path.parent / output.record.input)
+        raise SyncMTError(f"{path} is the translation of {owner}. Choose another folder for {source.path}.")
+    if not (output.record.versions or output.target.is_new or output.target.positional):
         keys = {unit.key for unit in output.target.units()}
         if keys and keys.isdisjoint(source.units):
             raise SyncMTError(
-                f"{output.path} exists, and has no string in common with {source.path}. "
+                f"{path} exists, and has no string in common with {source.path}. "
                 "Move it away, or choose another folder."
             )
-    record.input = output.relative(source.path) if is_named else ""
+    output.record.input = output.relative(source.path) if is_named else ""
     return output
 
 
-def _other_owner(output: Output) -> str | None:
-    """The input that the output was made from, if it is another file with strings that this one lacks."""
+def _has_other_owner(output: Output) -> bool:
+    """Whether the output was made from another file, with strings that this input lacks."""
     owner = output.path.parent.resolve() / output.record.input
     if not (owner.is_file() and output.path.exists()) or owner.samefile(output.source.path):
-        return None
-    is_covered = all(
-        merge.fits(each) for merge in output.merges.values() for each in merge.history.last.values()
-    )
-    return None if is_covered else os.path.normpath(output.path.parent / output.record.input)
+        return False
+    merges = output.merges.values()
+    return not all(merge.fits(each) for merge in merges for each in merge.history.last.values())
 
 
 def _outputs_in(folder: Path, document: Document) -> Iterator[tuple[str, Path]]:
     """The files in `folder` that are named as translations of `document`, with their languages."""
     start, _, end = output_name(document, "_lang_").partition("_lang_")
     for path in sorted(folder.iterdir()) if folder.exists() else ():
-        language = language_in(path.name.removeprefix(start).removesuffix(end))
-        is_output = language and path.name == f"{start}{language}{end}" and not path.samefile(document.path)
-        if language and is_output and not same_language(language, document.source_language):
-            yield language, path
+        code = path.name.removeprefix(start).removesuffix(end)
+        is_output = language_in(code) == code and path.name == f"{start}{code}{end}"
+        if is_output and not (path.samefile(document.path) or same_language(code, document.source_language)):
+            yield code, path

@@ -29,6 +29,7 @@ class Merge:
         chosen: What it is to hold. Human translations are chosen at once, the rest by `plan` and `finish`.
         displaced: The human translations whose source has changed or gone.
         moved: The human translations that have found their source under another key, or found it again.
+        wanted: The keys that this run translates. It is None if the language is not one of its targets.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class Merge:
         self.target, self.language, self.units, self.found = target, language, units, found
         self.history, self.supplied = history, supplied
         self.held = Attribution(units, found, history, target.marks_review, predates_source).versions()
-        for key, version in self.held.items() if approves else ():
+        for key, version in self.held.items():
             if approves and key in units and approves(units[key], language):
                 self.held[key] = Version(key, units[key].source, version.text, "human", "pending")
         self.displaced = {
@@ -55,6 +56,7 @@ class Merge:
         }
         self.chosen: dict[str, Version] = {}
         self.moved: set[Version] = set()
+        self.wanted: list[str] | None = None
         for key, unit in units.items():
             if choice := self._human_choice(key, unit):
                 self.chosen[key] = choice
@@ -94,13 +96,14 @@ class Merge:
         keys = {each.key for each in former}
         # Where the key is made of the source, as in gettext, only likeness says which string has changed.
         gone = [each for each in former if each.key not in self.units and self._is_keyed_by_source(each)]
-        new = {key: unit.source for key, unit in self.units.items() if gone and key not in self.history.last}
-        for version in gone if new else ():
-            from rapidfuzz import fuzz, process
+        if not gone:
+            return keys
+        from rapidfuzz.fuzz import ratio  # Few runs need it, and it takes 30 ms to import.
+        from rapidfuzz.process import extractOne
 
-            if match := process.extractOne(
-                version.source, new, scorer=fuzz.ratio, score_cutoff=MIN_SIMILARITY
-            ):
+        new = {key: unit.source for key, unit in self.units.items() if key not in self.history.last}
+        for version in gone:
+            if match := extractOne(version.source, new, scorer=ratio, score_cutoff=MIN_SIMILARITY):
                 source, _, key = match
                 keys.add(key)
                 if key not in self.chosen and self._was_edited_for(key, version):
@@ -155,24 +158,25 @@ class Merge:
         versions = (each for each in self.history.last.values() if not self.fits(each))
         return {identity(each.key, each.source): each for each in versions if each.author == "machine"}
 
-    def _choose_machine(self, key: str, version: Version, settings: str) -> Version:
+    def _choose_machine(self, key: str, version: Version, settings: str) -> None:
         stale = version.stale or key in self._needs_review
-        if (version.key, version.settings, version.stale) != (key, settings, stale):
+        if (version.key, version.settings, version.stale) != (key, settings, stale):  # Copying is slow.
             version = version._replace(key=key, settings=settings, stale=stale)
         self.chosen[key] = version
-        return version
 
     def finish(self, key: str, made: Translation, settings: str) -> Version:
         """Choose a new translation, which is a human's if it is an approved one from the memory."""
-        version = Version(key, self.units[key].source, made.value, "human", "pending")
+        source = self.units[key].source
         if made.by_machine:
-            version = version._replace(author="machine", warnings=tuple(made.warnings))
-            return self._choose_machine(key, version, settings)
-        self.chosen[key] = version
-        return version
+            version = Version(key, source, made.value, "machine", "pending", warnings=tuple(made.warnings))
+            self._choose_machine(key, version, settings)
+        else:
+            self.chosen[key] = Version(key, source, made.value, "human", "pending")
+        return self.chosen[key]
 
+    @cached_property
     def outcome(self) -> dict[str, Version]:
-        """What the file will hold: the chosen translations, and human ones whose keys the source lacks."""
+        """What the file will hold once all is chosen: that, and human translations of keys that have gone."""
         left = {key: each for key, each in self.held.items() if key not in self.chosen and self._stays(each)}
         return {key: self.chosen[key] for key in self.units if key in self.chosen} | left
 
@@ -180,23 +184,19 @@ class Merge:
         is_named = not (self.target.bilingual or self.target.positional or LIST_ITEM.search(version.key))
         return version.author == "human" and is_named
 
-    def changes(self, outcome: Mapping[str, Version]) -> dict[str, Translation | None]:
+    def changes(self) -> dict[str, Translation | None]:
         """What to write, by key, for the file to hold `outcome`."""
         if self.target.positional:  # It is rebuilt from the source.
-            return {self.units[key].key: Translation(each.text) for key, each in outcome.items()}
-        changes: dict[str, Translation | None] = {key: None for key in self.held if key not in outcome}
-        for key, version in outcome.items():
+            return {self.units[key].key: Translation(each.text) for key, each in self.outcome.items()}
+        changes: dict[str, Translation | None] = {key: None for key in self.held if key not in self.outcome}
+        for key, version in self.outcome.items():
             if self._is_written(version):
                 continue
             if version.author == "input":
                 changes[key] = self.supplied.get(key) or Translation(version.text, reviewed=version.reviewed)
             elif version.text:
-                changes[key] = Translation(
-                    version.text,
-                    reviewed=version.reviewed,
-                    by_machine=version.author == "machine",
-                    warnings=warnings_of(version),
-                )
+                by_machine, warnings = version.author == "machine", warnings_of(version)
+                changes[key] = Translation(version.text, by_machine, version.reviewed, warnings=warnings)
             elif key in self.held:
                 changes[key] = None
         return changes
@@ -210,14 +210,14 @@ class Merge:
             return False
         return held.author == version.author != "machine" or warnings_of(held) == warnings_of(version)
 
-    def removed(self, outcome: Mapping[str, Version]) -> list[Version]:
+    def removed(self) -> list[Version]:
         """The human translations that `outcome` leaves out, or that an older copy of the file has undone."""
         undone = {
             key: last
             for key, held in self.held.items()
             if held.author == "machine" and (last := self.history.last.get(key)) and last.author == "human"
         }
-        kept = {(key, each.source, each.text) for key, each in outcome.items()}
+        kept = {(key, each.source, each.text) for key, each in self.outcome.items()}
         return [
             version
             for key, version in (self.held | undone).items()

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64
 
-from hf_syncmt.languages import matching_languages, resolve_language, same_language
-from hf_syncmt.loading import STARTER
+from hf_syncmt.bundled import STARTER
+from hf_syncmt.languages import matching_languages, resolve_language
+from hf_syncmt.model.directions import ModelLanguages
 
 if TYPE_CHECKING:
     from hf_syncmt.translation.translator import Translator
@@ -24,42 +25,39 @@ class LazyModel:
 
     Args:
         name: A folder or a Hub id. None is the starter.
-        load: Makes the translator.
         options: Search options, such as `num_beams`.
+        load: Makes the translator, if `load_translator` is not to.
     """
 
     def __init__(
-        self, name: str | None, load: Callable[[], "Translator"], options: Mapping[str, Any]
+        self, name: str | None, options: Mapping[str, Any], load: Callable[[], "Translator"] | None = None
     ) -> None:
-        self.name, self.load, self.options = str(STARTER) if name is None else name, load, options
+        self.name, self.options, self.load = str(STARTER) if name is None else name, options, load
 
     @classmethod
     def loaded(cls, translator: "Translator", options: Mapping[str, Any]) -> "LazyModel":
-        model = cls(translator.config.name_or_path, lambda: translator, translator.options | dict(options))
+        model = cls(translator.config.name_or_path, translator.options | dict(options))
         model.translator = translator
         return model
 
     @cached_property
     def translator(self) -> "Translator":
-        return self.load()
+        if self.load:
+            return self.load()
+        from hf_syncmt.loading import load_translator
+
+        return load_translator(self.name)
 
     @cached_property
     def folder(self) -> Path | None:
         """Where the model's files are, unless it exists only in memory."""
-        if not self.name or Path(self.name).is_dir():
-            return Path(self.name) if self.name else None
-        from huggingface_hub import try_to_load_from_cache
-
-        def downloaded() -> Path | None:
-            try:
-                config = try_to_load_from_cache(self.name, "config.json")
-            except ValueError:  # It is no Hub id.
-                return None
-            return Path(config).parent if isinstance(config, str) and _weights(Path(config).parent) else None
-
-        if not downloaded():
+        if not self.name:
+            return None
+        if Path(self.name).is_dir():
+            return Path(self.name)
+        if not _downloaded(self.name):
             _ = self.translator  # Loading it downloads it.
-        return downloaded()
+        return _downloaded(self.name)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -74,11 +72,10 @@ class LazyModel:
         return digest.hexdigest()
 
     @cached_property
-    def _languages(self) -> tuple[tuple[str, ...], dict[str, list[str]]]:
-        """The codes of the languages that the model writes, and the targets of each one that it reads."""
-        config = self._config()
-        codes = tuple(sorted(config["languages"]))
-        return codes, config.get("directions") or {one: [c for c in codes if c != one] for one in codes}
+    def languages(self) -> ModelLanguages:
+        config, languages = self._config(), ModelLanguages()
+        languages.languages, languages.directions = config["languages"], config.get("directions")
+        return languages
 
     def _config(self) -> Mapping[str, Any]:
         if "translator" in vars(self) or not self.folder:
@@ -96,23 +93,25 @@ class LazyModel:
         folder = cached_folder("weights", f"languages {self.fingerprint}", describe)
         return json.loads((folder / "languages.json").read_text())
 
-    @property
-    def default_source(self) -> str:
-        """The source with most targets, and English if it ties, as in the model's configuration."""
-        directions = self._languages[1]
-        return max(sorted(directions), key=lambda code: (len(directions[code]), same_language(code, "en")))
-
     def source_code(self, language: str) -> str:
-        return resolve_language(language, sorted(self._languages[1]))
+        return resolve_language(language, self.languages.source_languages)
 
     def target_code(self, language: str) -> str:
-        return resolve_language(language, self._languages[0])
+        return resolve_language(language, self.languages.codes)
 
     def writes(self, language: str) -> bool:
-        return len(matching_languages(language, self._languages[0])) == 1
+        return len(matching_languages(language, tuple(self.languages.codes))) == 1
 
-    def targets(self, source: str) -> list[str]:
-        return self._languages[1][self.source_code(source)]
+
+def _downloaded(name: str) -> Path | None:
+    """The folder of a Hub model in the Hub's cache, if its weights are there."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+    except ValueError:  # It is no Hub id.
+        return None
+    return Path(config).parent if isinstance(config, str) and _weights(Path(config).parent) else None
 
 
 def _weights(folder: Path) -> list[Path]:

@@ -1,9 +1,8 @@
 """One translated file with its record: reading what people have done to it, and replacing it safely."""
 
-import io
-import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,15 +12,13 @@ from hf_syncmt.documents.authorship import History
 from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.migration import migrated_versions, remove_migrated
 from hf_syncmt.documents.recording import recorded_versions, unrecorded
-from hf_syncmt.formats.base import Document, Translation, Unit
+from hf_syncmt.formats.base import Changes, Document, Translation, Unit
 from hf_syncmt.formats.files import plain_name
 from hf_syncmt.languages import distinct_languages, same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.record import Record, Stamp, Version, file_stamp
+from hf_syncmt.record import Record, Version, check_unchanged, encode_json, file_stamp
 
 EDITED_TOGETHER_NS = 60 * 10**9
-Outcomes = Mapping[str, Mapping[str, Version]]
-"""What a file is to hold: for each language that may change, a version for each key."""
 
 
 def tidy(output: Path, source: Path) -> None:
@@ -30,11 +27,6 @@ def tidy(output: Path, source: Path) -> None:
         restrict(record, [output, source])
         remove_abandoned_drafts(output.parent)
         remove_migrated(output)
-
-
-def check_unchanged(path: Path, stamp: Stamp | None) -> None:
-    if file_stamp(path) != stamp:
-        raise SyncMTError(f"{path} was edited during the run. Run again to take in the edits.")
 
 
 class SourceFile:
@@ -110,21 +102,34 @@ class Output:
         """How the record names another file."""
         return Path(os.path.relpath(path.resolve(), self.path.parent.resolve())).as_posix()
 
-    def note(self, language: str, versions: Sequence[Version]) -> None:
+    @property
+    def missing(self) -> int:
+        """How many translations this run makes for it."""
+        return sum(len(merge.wanted or ()) for merge in self.merges.values())
+
+    @cached_property
+    def filled(self) -> list[Merge]:
+        """The languages that this run may change. Ask only once its targets are planned."""
+        merges = list(self.merges.values())
+        if self.in_place or not self.target.multilingual:
+            return [merge for merge in merges if merge.wanted is not None]
+        for merge in merges:  # A table that is a copy of its input follows that in all its languages.
+            if merge.wanted is None:
+                merge.plan()
+        return merges
+
+    def note(self, merge: Merge, versions: list[Version]) -> None:
         """Put versions into the record on disk at once, so that an interrupted run has not lost them."""
-        history = self.merges[language].history
-        self.record.append(self._recorded_as(language), versions)
+        if versions:
+            self.record.append(merge.language, versions)
         for version in versions:
-            history.versions.setdefault(version.key, []).append(version)
+            merge.history.add(version)
 
-    def _recorded_as(self, language: str) -> str:
-        return spelling_of(language, self.record.versions) or language
-
-    def is_saved(self, outcomes: Outcomes) -> bool:
+    def is_saved(self) -> bool:
         """Whether `save` would change nothing."""
-        return self.record.holds(self._versions(outcomes)) and self._content(outcomes) is None
+        return not self.missing and self.record.holds(self._versions()) and self._holds(self._changes())
 
-    def save(self, outcomes: Outcomes) -> bool:
+    def save(self) -> bool:
         """Write the file and its record.
 
         The record learns every text before the file is replaced, and forgets none until after, so a run may
@@ -133,48 +138,59 @@ class Output:
         Returns:
             Whether the file has changed.
         """
-        self.record.check_unchanged()
-        content = self._content(outcomes)
-        check_unchanged(self.path, self.stamp)
-        if self.target.streams:  # Its source has just been read again.
-            check_unchanged(self.source.path, self.source.stamp)
-        if content is not None:
-            for language, outcome in outcomes.items():
-                self.note(language, list(unrecorded(self.merges[language], outcome)))
-        self._list_unplaced(outcomes)
-        if content is not None:
-            with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
-                draft.write_bytes(content)
+        changes = self._changes()
+        is_changed = not self._holds(changes)
+        for merge in self.filled if is_changed else ():
+            self.note(merge, list(unrecorded(merge)))
+        self._list_unplaced()
+        if is_changed:
+            self._write(changes)
         if self.path.exists():
-            self.record.save(self._versions(outcomes))
-        return content is not None
+            self.record.save(self._versions())
+        return is_changed
 
-    def _versions(self, outcomes: Outcomes) -> dict[str, list[Version]]:
-        return self.record.versions | {
-            self._recorded_as(language): list(recorded_versions(merge, outcomes.get(language, merge.held)))
+    def _changes(self) -> Changes:
+        return {merge.language: merge.changes() for merge in self.filled}
+
+    def _versions(self) -> dict[str, list[Version]]:
+        return {
+            language: list(recorded_versions(merge, merge.outcome if merge in self.filled else merge.held))
             for language, merge in self.merges.items()
         }
 
-    def _content(self, outcomes: Outcomes) -> bytes | None:
-        """The file's new bytes, or None if they are the same."""
-        changes = {language: self.merges[language].changes(outcome) for language, outcome in outcomes.items()}
+    def _holds(self, changes: Changes) -> bool:
+        """Whether the file would have the same bytes after `changes`."""
+        if not changes or not self.stamp:
+            return not changes
         # A bilingual file also takes new entries and rows from its source.
-        if not changes or not (any(changes.values()) or self.target.bilingual or self.target.is_new):
-            return None
-        self.target.write(file := io.BytesIO(), changes)
-        return None if self.stamp and file.getvalue() == self.path.read_bytes() else file.getvalue()
+        if not (any(changes.values()) or self.target.bilingual or self.target.is_new):
+            return True
+        with self.path.open("rb") as file:
+            parts = self.target.saved_style().encode(self.target.edited(changes))
+            return all(file.read(len(part)) == part for part in parts) and not file.read(1)
 
-    def _list_unplaced(self, outcomes: Outcomes) -> None:
-        if (path := self.unplaced_path) and (rows := list(self._unplaced_rows(outcomes))):
-            earlier = path.read_bytes().splitlines() if path.exists() else []
+    def _write(self, changes: Changes) -> None:
+        with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
+            with draft.open("wb") as file:
+                self.target.write(file, changes)
+            self.record.check_unchanged()
+            check_unchanged(self.path, self.stamp)
+            if self.target.streams:  # Its source has just been read again.
+                check_unchanged(self.source.path, self.source.stamp)
+
+    def _list_unplaced(self) -> None:
+        if not (path := self.unplaced_path):
+            return
+        rows = [
+            {"language": merge.language, "key": each.key, "source": each.source, "text": each.text}
+            for merge in self.filled
+            for each in merge.removed()
+        ]
+        if rows:
+            lines = path.read_bytes().splitlines() if path.exists() else []
+            lines += (encode_json(row).encode("utf-8", "backslashreplace") for row in rows)
             with atomic_path(path, [self.source.path, self.path]) as draft:
-                draft.write_bytes(b"".join(line + b"\n" for line in dict.fromkeys([*earlier, *rows])))
-
-    def _unplaced_rows(self, outcomes: Outcomes) -> Iterator[bytes]:
-        for language, outcome in outcomes.items():
-            for each in self.merges[language].removed(outcome):
-                row = {"language": language, "key": each.key, "source": each.source, "text": each.text}
-                yield json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace")
+                draft.write_bytes(b"".join(line + b"\n" for line in dict.fromkeys(lines)))
 
 
 class Group(NamedTuple):

@@ -8,9 +8,9 @@ from hf_syncmt.record import Version
 EARLIER_VERSIONS = 10  # How many replaced machine translations of a string are still recognised.
 
 
-def unrecorded(merge: Merge, outcome: Mapping[str, Version]) -> Iterator[Version]:
+def unrecorded(merge: Merge) -> Iterator[Version]:
     """What the record must learn before the file is replaced, in case the run ends just after."""
-    for version in [*merge.held.values(), *outcome.values()]:
+    for version in [*merge.held.values(), *merge.outcome.values()]:
         if version == merge.displaced.get(version.key):
             yield version._replace(status="unplaced")
         elif version not in merge.history.versions.get(version.key, ()):

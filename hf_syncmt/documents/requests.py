@@ -1,6 +1,6 @@
 """From a file's units to the translator's requests, and from its results to the file's values."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -8,13 +8,13 @@ from xxhash import xxh3_64_hexdigest
 
 from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.formats.base import FORM_BREAK, Damaged, Document, Translation, Unit
-from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.languages import distinct_languages, matching_languages, same_language
 from hf_syncmt.memory import Match, Memory, MemoryEntry, open_memory
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.text.glossary import Entries, Glossary
+from hf_syncmt.text.glossary import Entries
 from hf_syncmt.text.sentences import Passage
 from hf_syncmt.text.syntax import read_syntax
+from hf_syncmt.translation.arguments import open_glossary
 from hf_syncmt.translation.request import Request, Result
 
 # Enough for the translator to fill its batches with sentences of like length, and little to lose to Ctrl-C.
@@ -27,9 +27,10 @@ Given = dict[str, dict[str, str]]
 
 
 class MissingTranslation(NamedTuple):
-    """One unit to translate into one language. The gaps of one string share one `given`."""
+    """A gap in `document`: one unit in one language. The gaps of one string share one `given`."""
 
     document: Document
+    key: str
     unit: Unit
     language: str
     given: Given
@@ -53,16 +54,14 @@ class Setup:
         self,
         model: LazyModel,
         source_language: str,
-        glossary: Entries | Glossary | str | Path | None = None,
+        glossary: Entries | str | Path | None = None,
         memory: Any = None,
         protect: str | Sequence[str] | None = None,
         keep: str | Sequence[str] | None = None,
         encoding: str | None = None,
     ) -> None:
-        if isinstance(glossary, str | Path):
-            glossary = read_glossary(glossary, source_language, encoding)
         self.model, self.syntax = model, read_syntax(protect, keep)
-        self.glossary = glossary if isinstance(glossary, Glossary | None) else Glossary(glossary)
+        self.glossary = open_glossary(glossary, source_language, encoding)
         self.uses_memory, self.memory = memory is not False, open_memory(memory or None, encoding)
         self._options = repr(sorted(each for each in model.options.items() if each[0] != "batch_size"))
         self.window = max(WINDOW_UNITS, model.options.get("batch_size") or 0)
@@ -75,9 +74,9 @@ class Setup:
     def targets(self, document: Document, wanted: Sequence[str] | None) -> list[str]:
         """The languages asked for, or else a table's columns, or else all of the model's targets."""
         source = document.source_language
-        self.model.source_code(source)
+        trained = self.model.languages.targets(self.model.source_code(source))
         columns = filter(self.model.writes, document.languages() if document.multilingual else [])
-        targets = distinct_languages(wanted or list(columns) or self.model.targets(source))
+        targets = distinct_languages(wanted or list(columns) or trained)
         for language in targets:
             self.model.target_code(language)
             if same_language(language, source):
@@ -102,12 +101,12 @@ def is_variety(language: str, source_language: str) -> bool:
     return bool(matching_languages(language, (source_language,)))
 
 
-def windows(items: Iterable[tuple[Unit, Item]], size: int) -> Iterator[list[tuple[Unit, Item]]]:
-    """Runs of at most `size` units, and fewer if they are long."""
+def windows(items: Iterable[Item], size: int, unit_of: Callable[[Item], Unit]) -> Iterator[list[Item]]:
+    """Runs of at most `size` items, and fewer if their units are long."""
     window, characters = [], 0
     for item in items:
         window.append(item)
-        characters += len(item[0].source)
+        characters += len(unit_of(item).source)
         if len(window) >= size or characters >= WINDOW_CHARACTERS:
             yield window
             window, characters = [], 0
@@ -134,7 +133,7 @@ def translate_missing(gaps: Sequence[MissingTranslation], setup: Setup) -> list[
             sharing.setdefault((id(gap.given), piece), []).append(gap)
     requests = [_request(piece, own, setup) for (_, piece), own in sharing.items()]
     translated = setup.model.translator.translate(requests, **setup.model.options) if requests else []
-    results: Mapping[tuple[int, str], Mapping[str, Result]] = dict(zip(sharing, translated, strict=True))
+    results = dict(zip(sharing, translated, strict=True))
     return [
         _compose(gap, [results[id(gap.given), piece][gap.language] for piece in own])
         for gap, own in zip(gaps, pieces, strict=True)
@@ -142,7 +141,7 @@ def translate_missing(gaps: Sequence[MissingTranslation], setup: Setup) -> list[
 
 
 def _request(piece: str, gaps: list[MissingTranslation], setup: Setup) -> Request:
-    document, unit, _, given = gaps[0]
+    document, _, unit, _, given = gaps[0]
     targets = tuple(dict.fromkeys(gap.language for gap in gaps))
     # A language can have one plural form by a person and lack another with the same source text.
     others = {code: text for code, text in given.get(piece, {}).items() if code not in targets}
@@ -160,7 +159,7 @@ def _request(piece: str, gaps: list[MissingTranslation], setup: Setup) -> Reques
 
 
 def _compose(gap: MissingTranslation, results: list[Result]) -> Made:
-    document, unit, language, _ = gap
+    document, _, unit, language, _ = gap
     try:
         value = document.compose(unit, language, [result.text for result in results])
     except Damaged as reason:

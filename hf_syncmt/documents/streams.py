@@ -37,18 +37,19 @@ class Texts(PlainText):
 
 
 def translate_stream(
-    document: Document, units: Iterable[Unit], targets: list[str], setup: Setup, window: int
+    document: Document, units: Iterable[Unit], targets: list[str], setup: Setup
 ) -> Iterator[tuple[Unit, dict[str, Made]]]:
-    """Each unit in every target, `window` units at a time and without a record."""
+    """Each unit in every target, a window at a time and without a record."""
 
-    def gaps(unit: Unit) -> list[MissingTranslation]:
+    def gaps_of(unit: Unit) -> list[MissingTranslation]:
         given = given_pieces(document, unit)
         lacking = (code for code in targets if not unit.translation(code) and document.needs(unit, code))
-        return [MissingTranslation(document, unit, language, given) for language in lacking]
+        return [MissingTranslation(document, unit.key, unit, language, given) for language in lacking]
 
-    for batch in windows(((unit, gaps(unit)) for unit in units), window):
-        made = iter(translate_missing([gap for _, own in batch for gap in own], setup))
-        for unit, own in batch:
+    for window in windows(units, setup.window, lambda unit: unit):
+        gaps = list(map(gaps_of, window))
+        made = iter(translate_missing(list(chain.from_iterable(gaps)), setup))
+        for unit, own in zip(window, gaps, strict=True):
             present = {code: Made(unit.translation(code) or Translation(unit.source)) for code in targets}
             yield unit, present | {gap.language: next(made) for gap in own}
 

@@ -1,7 +1,6 @@
 """What a run reports: counts of its translations, and warnings with their places."""
 
 import json
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +8,6 @@ from typing import NamedTuple
 from hf_syncmt.documents.merging import STALE_WARNING, Merge
 from hf_syncmt.documents.outputs import Output
 from hf_syncmt.formats.base import FORM_BREAK
-from hf_syncmt.record import Version
 
 LONGEST_QUOTE = 100
 
@@ -48,11 +46,21 @@ class Summary:
     changed: dict[Path, int] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
 
-    def add_chosen(self, output: Output, merge: Merge, made: Collection[str], is_project: bool) -> None:
-        """Count one language of an output, where the keys in `made` are new, and collect its warnings.
+    def add(self, output: Output, is_project: bool) -> None:
+        """Count what an output keeps, and collect its warnings.
 
         A project gets only the warnings of this run, and under their keys, since it may have thousands.
         """
+        kept_in = (output.unplaced_path or output.record.path).name
+        for merge in output.filled:
+            if merge.wanted is not None:
+                self._add_chosen(output, merge, set(merge.wanted), is_project)
+            for version in merge.removed():
+                fate = "has been replaced" if merge.fits(version) else "no longer fits the source"
+                message = f"The human translation {quoted(version.text)} {fate}. It is kept in {kept_in}."
+                self.warnings.append(Notice(str(output.path), merge.language, message))
+
+    def _add_chosen(self, output: Output, merge: Merge, made: set[str], is_project: bool) -> None:
         for key, version in merge.chosen.items():
             unit = merge.units[key]
             if key not in made and (not merge.target.positional or merge.target.needs(unit, merge.language)):
@@ -66,14 +74,6 @@ class Summary:
                 )
                 messages = version.warnings or [STALE_WARNING]
                 self.warnings += [Notice(place, merge.language, message) for message in messages]
-
-    def add_removed(self, output: Output, merge: Merge, outcome: Mapping[str, Version]) -> None:
-        """Warn of each human translation that `outcome` has no place for."""
-        kept_in = (output.unplaced_path or output.record.path).name
-        for version in merge.removed(outcome):
-            fate = "has been replaced" if merge.fits(version) else "no longer fits the source"
-            message = f"The human translation {quoted(version.text)} {fate}. It is kept in {kept_in}."
-            self.warnings.append(Notice(str(output.path), merge.language, message))
 
 
 def quoted(text: str) -> str:
