@@ -44,12 +44,9 @@ def check(
     files = 0
     for group in Project(config).groups():
         for _, output, merges in group.open_targets():
-            problems += (
-                problem
-                for merge in merges
-                for problem in find_problems(output, merge, reviewed, config.ignore)
-            )
             files += 1
+            for merge in merges:
+                problems += find_problems(output, merge, reviewed, config.ignore)
     counts = Counter(problem.kind for problem in problems)
     if format_ is ProblemFormat.json:
         print(json.dumps({"problems": [problem._asdict() for problem in problems], "counts": counts}))

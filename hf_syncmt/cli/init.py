@@ -8,7 +8,7 @@ from hf_syncmt.atomic import atomic_path
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err, out
 from hf_syncmt.cli.update import Patterns, Source, Targets
-from hf_syncmt.documents.config import CONFIG_NAME, parse_languages
+from hf_syncmt.documents.config import CONFIG_NAME, EXAMPLE_PATTERN, parse_languages
 from hf_syncmt.documents.discovery import find_patterns
 from hf_syncmt.documents.patterns import find_sets
 from hf_syncmt.documents.projects import DEFAULT_SOURCE
@@ -36,7 +36,7 @@ def init(
     if not (patterns := patterns or find_patterns(source)):
         raise SyncMTError(
             f"No locale files in {source} were found under this folder. Name their language with --from, "
-            "or name the files with a pattern such as 'locales/{lang}/*.json'."
+            f"or name the files with a pattern such as {EXAMPLE_PATTERN}."
         )
     quoted = partial(json.dumps, ensure_ascii=False)
     lines = [f"from = {quoted(source)}", "files = [", *(f"  {quoted(each)}," for each in patterns), "]", ""]
@@ -47,14 +47,8 @@ def init(
         draft.write_text("\n".join([*lines, ""]), encoding="utf-8")
     has_targets = bool(targets)
     for pattern in patterns:
-        codes = sorted(
-            {
-                code
-                for each in find_sets(pattern)
-                for code in each.spellings
-                if not same_language(code, source)
-            }
-        )
+        found = {code for files in find_sets(pattern) for code in files.spellings}
+        codes = sorted(code for code in found if not same_language(code, source))
         has_targets |= bool(codes) or "{lang}" not in pattern
         out.print(f"{pattern}: {', '.join(codes)}" if codes else pattern, soft_wrap=True)
     command = "syncmt update" if has_targets else "syncmt update --to de,fr"

@@ -7,7 +7,9 @@ import typer
 
 from hf_syncmt.cli import options
 from hf_syncmt.cli.console import err
+from hf_syncmt.memory import open_memory
 from hf_syncmt.model.errors import SyncMTError
+from hf_syncmt.text.syntax import read_syntax
 
 
 def serve(
@@ -46,12 +48,10 @@ def serve(
         raise SyncMTError(
             "The server needs more packages. Install them with: pip install 'hf-syncmt[server]'"
         )
-    from hf_syncmt.memory import Memory
     from hf_syncmt.server.listener import Listener
     from hf_syncmt.server.service import Service
-    from hf_syncmt.text.syntax import read_syntax
 
-    syntax, approved = read_syntax(protect, keep), Memory(*memory, encoding=encoding) if memory else None
+    syntax, approved = read_syntax(protect, keep), open_memory(memory, encoding)
     listener = Listener(host, port, api_key or "", allow_host or ())
     with listener.socket:
         search = options.search_options(beams, length_penalty, partner, batch_size)

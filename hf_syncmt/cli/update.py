@@ -69,8 +69,7 @@ def update(
         to=parse_languages(to),
         model=model,
         glossary=glossary,
-        memory=memory,
-        no_memory=no_memory,
+        memory=False if no_memory else memory,
         protect=protect,
         keep=keep,
         encoding=encoding,
@@ -82,14 +81,12 @@ def update(
         raise SyncMTError("The project has no translations yet. Name the languages to add, as in --to de,fr.")
     search = options.search_options(config.beams, length_penalty, partner, batch_size)
     lazy = lazy_model(config.model, device, precision, threads, search)
-    memories = False if config.no_memory else config.memory
-    setup = Setup(
-        lazy, project.source_language, config.glossary, memories, config.protect, config.keep, config.encoding
-    )
+    source = project.source_language
+    setup = Setup(lazy, source, config.glossary, config.memory, config.protect, config.keep, config.encoding)
     filling = Filling(groups, setup, retranslate, is_project=True)
     if approve and not project.approved:
         raise SyncMTError(f"No translation has a key or a source that matches {' or '.join(approve)}.")
-    approved = project.approved
+    approved = project.approved  # Reading the files again, as guides, counts them again.
     for language in filling.summary.skipped if config.to else ():
         lazy.target_code(language)
     if skipped := sorted(filling.summary.skipped):
@@ -115,9 +112,7 @@ def print_changes(summary: Summary) -> None:
     notices = sorted(summary.warnings, key=lambda notice: notice.place.endswith('"'))
     for notice in notices[:SHOWN_WARNINGS]:
         print_warning(notice)
-    if hidden := notices[SHOWN_WARNINGS:]:
-        err.print(
-            f"note: There are {len(hidden):,} more warnings. `syncmt check --reviewed` lists them by key."
-        )
+    if hidden := len(notices[SHOWN_WARNINGS:]):
+        err.print(f"note: There are {hidden:,} more warnings. `syncmt check --reviewed` lists them by key.")
     for path, count in summary.changed.items():
         out.print(f"{path}: {f'{count:,} translated' if count else 'updated'}", soft_wrap=True)

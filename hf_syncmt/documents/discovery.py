@@ -23,26 +23,18 @@ def find_patterns(source_language: str, root: Path = Path()) -> list[str]:
     sets = (files for pattern in candidates for files in find_sets(pattern))
     patterns = list(dict.fromkeys(each.pattern for each in sets if _has_source(each, source_language)))
     # A template that existing catalogs use needs no pattern of its own.
-    used = {FileSet(each).template() for each in patterns if find_sets(each)[0].spellings}
-    patterns = [
-        each
-        for each in patterns
-        if find_sets(each)[0].spellings or FileSet(each).template() not in used - {None}
-    ]
-    folders = Counter(map(_folder_pattern, patterns))
+    translated = [each for each in patterns if find_sets(each)[0].spellings]
+    used = {FileSet(each).template() for each in translated} - {None}
+    patterns = [each for each in patterns if each in translated or FileSet(each).template() not in used]
     # A folder for each language most often gains files, which the pattern should then match too.
-    widened = (
-        wide if folders[wide := _folder_pattern(each)] > 1 or _is_namespace(each) else each
-        for each in patterns
-    )
-    return sorted(set(widened))
+    wider = {each: _folder_pattern(each) for each in patterns}
+    shares = Counter(wider.values())
+    return sorted({wide if shares[wide] > 1 or _is_namespace(each) else each for each, wide in wider.items()})
 
 
 def _files(root: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(root):
-        folders[:] = sorted(
-            name for name in folders if not name.startswith(".") and name not in FOREIGN_FOLDERS
-        )
+        folders[:] = sorted(each for each in set(folders) - FOREIGN_FOLDERS if not each.startswith("."))
         for path in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
             if (kind := format_for(path)) and kind.name not in NOT_LOCALE_FORMATS:
                 yield path
@@ -56,25 +48,25 @@ def _patterns_for(path: Path) -> Iterator[str]:
     elif path.suffix == ".pot":
         # A name that gettext looks up at run time, or else the usual `po/` of a source tree.
         in_tree = path.parent.name in ("locale", "locales")
-        yield (
-            path.parent / (f"{LANGUAGE}/LC_MESSAGES/{path.stem}.po" if in_tree else f"{LANGUAGE}.po")
-        ).as_posix()
+        name = f"{LANGUAGE}/LC_MESSAGES/{path.stem}.po" if in_tree else f"{LANGUAGE}.po"
+        yield "/".join([*folders, name])
     elif folders[-1:] == ["values"]:
         if path.name == "strings.xml":
             yield "/".join([*folders[:-1], f"values-{LANGUAGE}", path.name])
     else:
         for at in reversed(range(len(folders))[-3:]):
             match = FOLDER_WITH_LANGUAGE.fullmatch(folders[at])
-            if match and (
-                folders[at] == "Base.lproj" or (re.fullmatch(SPELLING, match[2]) and language_in(match[2]))
-            ):
+            if match and (folders[at] == "Base.lproj" or _spells_language(match[2])):
                 folder = f"{match[1] or ''}{LANGUAGE}{match[3] or ''}"
                 name = re.sub(rf"(?<![^._-]){re.escape(match[2])}(?=\.)", LANGUAGE, path.name)
                 yield "/".join([*folders[:at], folder, *folders[at + 1 :], name])
-        if match := next(
-            (each for each in NAME_WITH_LANGUAGE.finditer(path.stem) if language_in(each[1])), None
-        ):
+        endings = (each for each in NAME_WITH_LANGUAGE.finditer(path.stem) if language_in(each[1]))
+        if match := next(endings, None):
             yield "/".join([*folders, f"{path.stem[: match.start()]}{LANGUAGE}{path.suffix}"])
+
+
+def _spells_language(name: str) -> bool:
+    return bool(re.fullmatch(SPELLING, name) and language_in(name))
 
 
 def _has_source(files: FileSet, language: str) -> bool:

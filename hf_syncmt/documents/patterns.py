@@ -13,16 +13,7 @@ LANGUAGE = "{lang}"
 TOKEN = re.compile(r"(\{lang\}|\*\*/|\*|\?)")
 WILDCARDS = {"**/": "((?:[^/]+/)*?)", "*": "([^/]*?)", "?": "([^/])"}
 # Other people's code and build products hold locale files too.
-FOREIGN_FOLDERS = {
-    "node_modules",
-    "site-packages",
-    "vendor",
-    "Pods",
-    "build",
-    "dist",
-    "target",
-    "__pycache__",
-}
+FOREIGN_FOLDERS = {"node_modules", "site-packages", "vendor", "Pods", "build", "dist", "target"}
 
 
 @dataclass
@@ -79,9 +70,8 @@ def find_sets(pattern: str) -> list[FileSet]:
 def without_links(paths: dict[str, Path], source: Path | None) -> dict[str, Path]:
     """Each language's path, unless it is only a link to the source or to another language's file."""
     owners = {source.resolve(): ""} if source else {}
-    for code in sorted(
-        paths, key=lambda code: sum(map(Path.is_symlink, [paths[code], *paths[code].parents]))
-    ):
+    links = {code: sum(map(Path.is_symlink, [path, *path.parents])) for code, path in paths.items()}
+    for code in sorted(paths, key=lambda code: links[code]):
         owners.setdefault(paths[code].resolve(), code)
     return {code: path for code, path in paths.items() if code in owners.values()}
 
@@ -100,11 +90,8 @@ def _template_patterns(pattern: str) -> list[str]:
     bare = re.sub(r"(?<=[^/])[-_.]\{lang\}|(?<![^/])\{lang\}[-_.](?=[^/]+\.[^/]+$)", "", pattern)
     if pattern.endswith(".po"):
         flat = pattern.replace("/LC_MESSAGES/", "/")
-        places = [
-            each.replace(f"{LANGUAGE}/", folder)
-            for each in (flat, pattern)
-            for folder in ("", "templates/", "pot/")
-        ]
+        folders = ("", "templates/", "pot/")
+        places = [each.replace(f"{LANGUAGE}/", folder) for each in (flat, pattern) for folder in folders]
         candidates = [f"{each}t" for each in (bare, *places)]
     else:
         candidates = [bare, pattern.replace(f"{LANGUAGE}.lproj", "Base.lproj")]

@@ -1,11 +1,11 @@
 """Opening a project: each pattern's files, with their sources and the languages to fill."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
-from hf_syncmt.documents.config import ProjectConfig
+from hf_syncmt.documents.config import EXAMPLE_PATTERN, ProjectConfig
 from hf_syncmt.documents.discovery import find_patterns
 from hf_syncmt.documents.outputs import Group, Output, SourceFile
 from hf_syncmt.documents.patterns import LANGUAGE, FileSet, empty_language_folders, find_sets, without_links
@@ -24,6 +24,10 @@ def is_named(unit: Unit, patterns: Sequence[str]) -> bool:
     return any(
         fnmatchcase(name, each.replace("[", "[[]").replace("?", "[?]")) for name in names for each in patterns
     )
+
+
+def _without_source(document: Document, languages: Iterable[str]) -> list[str]:
+    return [each for each in languages if not same_language(each, document.source_language)]
 
 
 class Project:
@@ -68,7 +72,7 @@ class Project:
                     f"None of the files that match {pattern} is a source in {self.source_language}. "
                     "Name the source language with --from."
                     if sets
-                    else f"No locale file matches {pattern}. An example is 'locales/{LANGUAGE}/*.json'."
+                    else f"No locale file matches {pattern}. An example is {EXAMPLE_PATTERN}."
                 )
 
     def _patterns(self) -> Iterator[str]:
@@ -89,8 +93,7 @@ class Project:
             self.approved += is_approved
             return is_approved
 
-        check: Callable[[Unit, str], bool] | None = approves if self.approve else None
-        output = Output(source, path, own, keeps, check)
+        output = Output(source, path, own, keeps, approves if self.approve else None)
         if not output.in_place:
             output.record.input = output.relative(source.path)
         return output
@@ -113,8 +116,7 @@ class Project:
         return Group(source, targets, {"": partial(self._output, source, path, own, targets)})
 
     def _targets(self, document: Document, existing: Sequence[str]) -> list[str]:
-        languages = distinct_languages(self.config.to or existing)
-        return [each for each in languages if not same_language(each, document.source_language)]
+        return _without_source(document, distinct_languages(self.config.to or existing))
 
     def _group(self, files: FileSet, spellings: dict[str, str]) -> Group | None:
         """A file with a version for each language, unless it has no source."""
@@ -124,16 +126,11 @@ class Project:
         if not path and not (kind and kind.bilingual and files.spellings):
             return None
         # Without a source file, each catalog is filled from its own entries, and new ones from the largest.
-        source = self._open(
-            path or max(map(files.path, files.spellings.values()), key=lambda each: each.stat().st_size)
-        )
+        catalogs = map(files.path, files.spellings.values())
+        source = self._open(path or max(catalogs, key=lambda each: each.stat().st_size))
         document = source.document
         targets = self._targets(document, [*files.spellings, *spellings])
-        names = {
-            code: each
-            for code, each in files.spellings.items()
-            if not same_language(code, document.source_language)
-        }
+        names = {code: files.spellings[code] for code in _without_source(document, files.spellings)}
         if any(unit.translatable and unit.source.strip() for unit in source.units.values()):
             for code in (each for each in targets if not files.existing(each)):
                 if known := spelling_of(code, spellings):

@@ -1,15 +1,11 @@
 """A model's languages under LibreTranslate's codes."""
 
-from typing import TYPE_CHECKING
-
 from babel import Locale, UnknownLocaleError
 
 from hf_syncmt.languages import canonical_language, parse, resolve_language
+from hf_syncmt.model.directions import ModelLanguages
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.server.schemas import LanguageAnswer
-
-if TYPE_CHECKING:
-    from hf_syncmt.model.configuration import SyncMTConfig
 
 # Where LibreTranslate spells a language otherwise than we do.
 SPELLINGS = {"zh": "zh-Hans", "zh_CN": "zh-Hans", "zh_TW": "zh-Hant", "no": "nb", "fil": "tl"}
@@ -18,7 +14,9 @@ OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}
 
 
 class LanguageCodes:
-    def __init__(self, config: "SyncMTConfig") -> None:
+    """Turns a request's language codes into the model's, and back."""
+
+    def __init__(self, config: ModelLanguages) -> None:
         self.config = config
         self.sources, self.targets = tuple(config.source_languages), tuple(config.codes)
         self.public: dict[str, str] = {}  # By the model's code.

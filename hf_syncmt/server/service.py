@@ -4,7 +4,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hf_syncmt.formats.glossary import read_glossary
 from hf_syncmt.languages import spelling_of
 from hf_syncmt.memory import Memory
 from hf_syncmt.model.errors import SyncMTError
@@ -21,8 +20,8 @@ from hf_syncmt.server.schemas import (
     WarningAnswer,
 )
 from hf_syncmt.server.worker import Results, Worker, call_size
-from hf_syncmt.text.glossary import Glossary
 from hf_syncmt.text.syntax import NO_SYNTAX, Syntax
+from hf_syncmt.translation.arguments import open_glossary
 from hf_syncmt.translation.request import Request, Result
 
 if TYPE_CHECKING:
@@ -43,9 +42,7 @@ class Service:
         self.translator, self.memory, self.syntax = translator, memory, syntax
         self.worker = Worker(translator)
         self.codes = LanguageCodes(translator.config)
-        self.glossary = cache(
-            lambda source: Glossary(read_glossary(glossary, source, encoding)) if glossary else None
-        )
+        self.glossary = cache(lambda source: open_glossary(glossary, source, encoding))
 
     async def warm_up(self) -> None:
         """Translate once, so that a bad option or file stops the start, and no client waits for it."""
@@ -69,14 +66,14 @@ class Service:
     async def translate_many(self, body: TranslateManyBody) -> TranslateManyAnswer:
         trained = self.translator.config.targets(self.codes.source(body.source))
         given = [body.given] if isinstance(body.given, dict) else body.given or []
-        if any(given) and len(given) != len(body.texts):
+        if not any(given):
+            given = [{}] * len(body.texts)
+        if len(given) != len(body.texts):
             raise SyncMTError(
                 f"given needs one entry for each text, but has {len(given)} for {len(body.texts)}."
             )
         targets = body.targets or [self.codes.public[code] for code in trained]
-        found = await self._translate(
-            body, targets, given if any(given) else [{}] * len(body.texts), body.context
-        )
+        found = await self._translate(body, targets, given, body.context)
         return TranslateManyAnswer(results=list(map(_text_answer, found)))
 
     async def _translate(
