@@ -23,6 +23,7 @@ WRITING: dict[str, Any] = {"encoding": "utf-8", "errors": "backslashreplace", "n
 
 Author = Literal["machine", "human", "input"]
 Status = Literal["current", "pending", "unplaced", "earlier"]
+Stamp = tuple[int, int, int] | None
 AUTHORS, STATUSES = get_args(Author), get_args(Status)
 decode_json = json.JSONDecoder().decode
 encode_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -183,22 +184,15 @@ def is_sqlite(path: Path) -> bool:
         return file.read(len(SQLITE_MAGIC)) == SQLITE_MAGIC
 
 
-class Stamp(NamedTuple):
-    """It changes whenever its file is written."""
-
-    inode: int
-    size: int
-    time: int
-
-
-def file_stamp(path: Path) -> Stamp | None:
+def file_stamp(path: Path) -> Stamp:
+    """What changes whenever the file is written. It is None if there is no file."""
     if not path.exists():
         return None
     status = path.stat()
-    return Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def check_unchanged(path: Path, stamp: Stamp | None) -> None:
+def check_unchanged(path: Path, stamp: Stamp) -> None:
     """Raise `SyncMTError` if the file has been written since it had this stamp."""
     if file_stamp(path) != stamp:
         raise SyncMTError(f"{path} was edited during the run, or by another run. Run again to take that in.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from hf_syncmt.formats.base import FORM_BREAK, Translation, Unit
+from hf_syncmt.formats.base import FORM_BREAK, Document, Translation, Unit
 from hf_syncmt.record import Version
 
 NUMBERS = re.compile(r" \(\d+\)|\d+")
@@ -56,22 +56,15 @@ class Attribution:
     """Matches the texts in a file against its history. A text that the history lacks is a human's.
 
     Args:
+        target: The file.
         units: The source's units, by key.
         found: The file's translations, by key.
-        marks_review: Whether the file itself says which translations are reviewed.
-        predates_source: Whether the file was last written well before its source was.
     """
 
     def __init__(
-        self,
-        units: Mapping[str, Unit],
-        found: Mapping[str, Translation],
-        history: History,
-        marks_review: bool,
-        predates_source: bool,
+        self, target: Document, units: Mapping[str, Unit], found: Mapping[str, Translation], history: History
     ) -> None:
-        self.units, self.found, self.history, self.marks_review = units, found, history, marks_review
-        self.predates_source = predates_source
+        self.units, self.found, self.history, self.marks_review = units, found, history, target.marks_review
 
     def versions(self) -> dict[str, Version]:
         """A version for each translation, except under keys that the source has never had."""
@@ -124,10 +117,12 @@ class Attribution:
         return None
 
     def _new_text(self, human: Version, found: Translation, last: Version | None) -> Version:
-        if last and last.source != human.source and self._has_shifted(last, human):
-            return human._replace(source=last.source)
-        if last and last.source != human.source and self.predates_source:
-            return human._replace(stale=True)
+        """The version for a text that no run has seen."""
+        if last and last.source != human.source:
+            if self._has_shifted(last, human):
+                return human._replace(source=last.source)
+            if not self.marks_review:  # Nothing says whether the text or the source changed first.
+                return human._replace(stale=True)
         if found.source in (None, human.source):
             # A draft that replaces none of ours is most often what a merging tool has left for review.
             return human._replace(stale=human.draft and (last is None or last.stale))

@@ -21,7 +21,6 @@ class Merge:
         units: The source's units, by key.
         found: The translations that `target` holds, by key.
         supplied: Those that the input holds, if it is another file.
-        predates_source: Whether `target` was last written well before its source was.
         approves: Whether the user accepts a unit's translation as it stands.
 
     Attributes:
@@ -40,12 +39,11 @@ class Merge:
         found: Mapping[str, Translation],
         history: History,
         supplied: Mapping[str, Translation],
-        predates_source: bool,
         approves: Callable[[Unit, str], bool] | None = None,
     ) -> None:
         self.target, self.language, self.units, self.found = target, language, units, found
         self.history, self.supplied = history, supplied
-        self.held = Attribution(units, found, history, target.marks_review, predates_source).versions()
+        self.held = Attribution(target, units, found, history).versions()
         for key, version in self.held.items():
             if approves and key in units and approves(units[key], language):
                 self.held[key] = Version(key, units[key].source, version.text, "human", "pending")
@@ -60,7 +58,7 @@ class Merge:
         for key, unit in units.items():
             if choice := self._human_choice(key, unit):
                 self.chosen[key] = choice
-        self._needs_review = self._follow_changed_sources(predates_source)
+        self._needs_review = self._follow_changed_sources()
 
     def fits(self, version: Version) -> bool:
         """Whether it translates the source that its key has now."""
@@ -89,7 +87,7 @@ class Merge:
         unplaced = [v for own in self.history.versions.values() for v in own if v.status == "unplaced"]
         return {identity(each.key, each.source): each for each in [*unplaced, *self.displaced.values()]}
 
-    def _follow_changed_sources(self, predates_source: bool) -> set[str]:
+    def _follow_changed_sources(self) -> set[str]:
         """The keys whose machine translation takes the place of a person's, for a source that has changed."""
         stale = {key: each for key, each in self.history.last.items() if each.stale}
         former = [each for each in (stale | self.displaced).values() if each not in self.moved]
@@ -108,8 +106,7 @@ class Merge:
                 keys.add(key)
                 if key not in self.chosen and self._was_edited_for(key, version):
                     self.moved.add(version)
-                    is_doubtful = predates_source or self.target.bilingual
-                    self.chosen[key] = version._replace(key=key, source=source, stale=is_doubtful)
+                    self.chosen[key] = version._replace(key=key, source=source, stale=True)
         return keys
 
     def _was_edited_for(self, key: str, version: Version) -> bool:

@@ -18,8 +18,6 @@ from hf_syncmt.languages import distinct_languages, same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record, Version, check_unchanged, encode_json, file_stamp
 
-EDITED_TOGETHER_NS = 60 * 10**9
-
 
 def tidy(output: Path, source: Path) -> None:
     """Clear away what killed runs and earlier releases left beside a saved output, and guard its record."""
@@ -85,18 +83,12 @@ class Output:
             units = units | {unit.key: unit for unit in target.units() if unit.key not in units}
         if not self.record.is_text:
             self.record.versions = migrated_versions(target, units)
-        # If a translation and its source have both changed, only this says whether they changed together.
-        predates = bool(
-            self.stamp and source.stamp and source.stamp.time - self.stamp.time > EDITED_TOGETHER_NS
-        )
         self.merges: dict[str, Merge] = {}
         for language in languages:
             history = History(self.record.history(language))
             found = align(target, language, units, history) if target.positional else target.found(language)
             supplied = {} if self.in_place else source.supplied(language)
-            self.merges[language] = Merge(
-                target, language, units, found, history, supplied, predates, approves
-            )
+            self.merges[language] = Merge(target, language, units, found, history, supplied, approves)
 
     def relative(self, path: Path) -> str:
         """How the record names another file."""

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_syncmt.documents.merging import STALE_WARNING, Merge
+from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.outputs import Output
 from hf_syncmt.formats.base import FORM_BREAK
 
 LONGEST_QUOTE = 100
+DOUBT_WARNING = "source changed: this human translation may be of the earlier source, so it needs review"
 
 
 class Notice(NamedTuple):
@@ -66,14 +67,14 @@ class Summary:
             if key not in made and (not merge.target.positional or merge.target.needs(unit, merge.language)):
                 self.reused += version.author == "machine"
                 self.kept += version.author != "machine"
+            is_new = version.status == "pending"
+            messages = list(version.warnings) if is_new or not is_project else []
             # The file shows a draft itself, and a replaced human translation has a warning of its own.
-            is_unmarked = version.stale and version.author == "human" and not version.draft
-            if (version.warnings or is_unmarked) and (not is_project or version.status == "pending"):
-                place = (
-                    f"{output.path}, {quoted(key)}" if is_project else f"{output.source.path}, {unit.place}"
-                )
-                messages = version.warnings or [STALE_WARNING]
-                self.warnings += [Notice(place, merge.language, message) for message in messages]
+            if is_new and version.stale and version.author == "human" and not version.draft:
+                messages.append(DOUBT_WARNING)
+            for message in messages:
+                path, place = (output.path, quoted(key)) if is_project else (output.source.path, unit.place)
+                self.warnings.append(Notice(f"{path}, {place}", merge.language, message))
 
 
 def quoted(text: str) -> str:

@@ -1,7 +1,6 @@
 """`syncmt init`, `update` and `check`."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -158,19 +157,23 @@ def test_an_old_translation_that_is_put_back_stays_but_needs_approval(tree, upda
     assert (read(GERMAN), problems()) == ({"save": "Sichern"}, [("stale", "save")])
 
 
-def test_editing_a_source_and_its_translation_together_keeps_the_edit(tree, update, problems):
-    update()
-    write({"locales/en/mail.json": {"send": "Post"}, "locales/de/mail.json": {"send": "Abschicken"}})
-    update()
-    assert (read("locales/de/mail.json"), problems()) == ({"send": "Abschicken"}, [])
-
-
-def test_an_edit_made_well_before_its_source_changed_stays_but_needs_review(tree, update, problems):
-    update()
-    write({"locales/en/mail.json": {"send": "Discard"}, "locales/de/mail.json": {"send": "Abschicken"}})
-    os.utime("locales/de/mail.json", (0, 0))
-    assert "source changed" in update().err
-    assert (read("locales/de/mail.json"), problems()) == ({"send": "Abschicken"}, [("stale", "send")])
+@pytest.mark.parametrize(
+    ("pattern", "make"),
+    [
+        ("{lang}.json", lambda en, de: {"en.json": {"send": en}, "de.json": {"send": de}}),
+        ("ui.csv", lambda en, de: {"ui.csv": f"key,en,de\nsend,{en},{de}\n"}),
+    ],
+)
+def test_an_edit_that_may_be_older_than_its_source_stays_but_needs_review(update, problems, pattern, make):
+    write(make("Send", ""))
+    update(pattern)
+    write(make("Discard", "Abschicken"))  # As in a fresh checkout, the files are equally old.
+    assert problems(pattern) == [("stale", "send")]
+    assert "source changed" in update(pattern).err
+    assert problems(pattern) == [("stale", "send")]
+    assert "1 human translation kept, 1 approved" in update(pattern, "--approve", "send").err
+    assert problems(pattern) == []
+    assert "Abschicken" in Path(pattern.format(lang="de")).read_text()
 
 
 def test_a_folder_stands_for_the_locale_files_in_it(tree, update):

@@ -86,16 +86,12 @@ class Team:
         self.desk, self.kind, self.random = desk, kind, random.Random(seed)
         self.path = desk.out / kind.target
         self.strings = dict(zip("abc", self.random.sample(SOURCES, 3), strict=True))
-        self.made_for = {}  # The sources that each human text may have been written for.
-        self.unread = None  # An edit that no run has finished reading.
+        self.made_for = {}  # The source that each human text was written for.
         self.seen, self.in_place, self.copies, self.log = set(), {}, [], []
         self.run()
 
     def unused_source(self):
-        source = self.random.choice([each for each in SOURCES if each not in self.strings.values()])
-        if self.unread:  # It may count as edited together with this source.
-            self.made_for[self.unread].add(source)
-        return source
+        return self.random.choice([each for each in SOURCES if each not in self.strings.values()])
 
     def add(self):
         if len(self.strings) < 6:
@@ -121,7 +117,7 @@ class Team:
         old = self.kind.read(self.path, self.strings)[key]
         if self.path.read_text().count(old) == 1:
             self.kind.edit(self.path, old, text)
-            self.made_for[text], self.in_place[key], self.unread = {self.strings[key]}, text, text
+            self.made_for[text], self.in_place[key] = self.strings[key], text
 
     def msgmerge(self):
         if isinstance(self.kind, Gettext) and shutil.which("msgmerge"):
@@ -177,9 +173,8 @@ class Team:
                     f"de:{source.upper()}",
                     "machine",
                 ), self.log
-            elif source not in self.made_for[found[key]]:
+            elif source != self.made_for[found[key]]:
                 assert not recorded[source, found[key]].reviewed, self.log
-        self.unread = None
         self.copies.append(self.path.read_bytes())
         self.desk.run(self.kind.source)
         assert (self.files(), self.desk.pipeline.calls) == (files, []), self.log

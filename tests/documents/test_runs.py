@@ -201,8 +201,10 @@ def test_an_older_copy_of_an_output_is_still_the_machines(desk, suffix):
 def test_an_edit_made_together_with_its_source_stays(desk, fake, suffix):
     name = desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save it"])).outputs["de"].name
     desk.edit(name, "de:SAVE IT", "Alles sichern")
-    desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save it all"]))
+    (warning,) = desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save it all"])).warnings
     assert (desk.read(name).count("Alles sichern"), fake.texts) == (1, [])
+    assert "source changed" in warning.message
+    assert not desk.run(f"a.{suffix}").warnings
 
 
 def test_another_inputs_output_is_not_overwritten(desk):
