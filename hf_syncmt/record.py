@@ -209,6 +209,13 @@ def unreviewed_keys(path: Path, language: str, texts: Mapping[str, str]) -> set[
     Returns:
         The keys of those translations.
     """
-    versions = [each for each in Record(path).history(language) if texts.get(each.key) == each.text]
-    reviewed = {each.key: each.reviewed and each.status != "unplaced" for each in versions}
-    return {key for key in reviewed if not reviewed[key]}
+    versions = Record(path).history(language)
+    reviewed = {(each.key, each.text): each.reviewed and each.status != "unplaced" for each in versions}
+    # The record does not know lines and cues by their positions, so those are found by their texts.
+    doubted = {text for (_, text), is_reviewed in reviewed.items() if not is_reviewed}
+    keys = {key for key, _ in reviewed}
+    return {
+        key
+        for key, text in texts.items()
+        if (not reviewed.get((key, text), True) if key in keys else text in doubted)
+    }

@@ -11,8 +11,9 @@ import pytest
 
 from hf_syncmt.atomic import atomic_path
 from hf_syncmt.documents import requests, translate_file
+from hf_syncmt.formats.registry import open_document
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.record import Record
+from hf_syncmt.record import Record, unreviewed_keys
 
 
 def each(template, head="", tail="", between=""):
@@ -342,3 +343,12 @@ def test_approving_an_entry_makes_it_a_human_translation_and_a_guide(desk, fake)
     assert fake.calls[0].given == [{"de": "de:OPEN"}, {}]
     desk.run("a.po", retranslate=True)
     assert fake.texts == ["Save"]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "srt", "json"])
+def test_the_record_tells_a_corpus_reader_which_translations_are_unreviewed(desk, suffix):
+    path = desk.run(f"a.{suffix}", MAKERS[suffix](["Open", "Save"])).outputs["de"]
+    desk.edit(path.name, "de:SAVE", "Sichern")
+    texts = {unit.key: unit.source for unit in open_document(path).units()}
+    doubted = {texts[key] for key in unreviewed_keys(path, "de", texts)}
+    assert doubted & {"de:OPEN", "Sichern"} == {"de:OPEN"}
