@@ -1,4 +1,4 @@
-"""Writes that either happen whole or not at all."""
+"""Writes that either happen whole or not at all, and by one run at a time."""
 
 import errno
 import os
@@ -81,6 +81,23 @@ def remove_abandoned_drafts(folder: Path) -> None:
         with _folder_lock(folder, exclusive=True) as locked:
             for draft in drafts if locked else ():
                 shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def locked(path: Path, refusal: str) -> Iterator[None]:
+    """Hold the lock file `path`, or raise `SyncMTError(refusal)`. A run that is killed frees it."""
+    from filelock import FileLock, Timeout  # A run that writes nothing should not wait for this import.
+
+    try:
+        lock = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise SyncMTError(refusal) from None
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows deletes no open file, and there the library removes it.
+                path.unlink()
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from typing import Any
 from hf_syncmt.documents.filling import Filling
 from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.documents.outputs import Group, Output, SourceFile
+from hf_syncmt.documents.patterns import LANGUAGE
 from hf_syncmt.documents.requests import Setup
 from hf_syncmt.documents.spellings import language_in
 from hf_syncmt.documents.summary import Notice, Summary
@@ -74,20 +75,23 @@ def plan_file(
     """Read the input and its earlier outputs. An input that is not `is_named` is a temporary file."""
     if folder.exists() and not folder.is_dir():
         raise SyncMTError(f"The output {folder} must be a folder.")
+    for language in targets:
+        if not re.fullmatch(r"[\w@-]+", language):
+            raise SyncMTError(f"The language {language!r} cannot be part of a file name.")
     paths = {language: folder / output_name(document, language) for language in targets}
     if any(path.exists() and path.samefile(document.path) for path in paths.values()):
         raise SyncMTError(
             f"An output would overwrite the input {document.path}. "
             "Choose another folder, or use `syncmt update` to fill a file in place."
         )
-    source = SourceFile(document)
+    source, pattern = SourceFile(document), folder / output_name(document, LANGUAGE)
     open_output = partial(_open_output, source, is_named)
     if document.multilingual:
         files = {"": partial(open_output, paths[targets[0]], targets)}
     else:
         others = {code: path for code, path in _outputs_in(folder, document) if not spelling_of(code, paths)}
         files = {code: partial(open_output, path, [code]) for code, path in (paths | others).items()}
-    filling = Filling([Group(source, targets, files)], setup, retranslate)
+    filling = Filling([Group(source, targets, files, pattern)], setup, retranslate)
     filling.summary.outputs = paths
     if any("" in unit.translations for unit in source.units.values()):
         message = "Its translations are not used, because it does not declare their language."
@@ -100,8 +104,6 @@ def output_name(document: Document, language: str) -> str:
     name = Path(plain_name(document.path))
     if document.multilingual:
         return name.name
-    if not re.fullmatch(r"[\w@-]+", language):
-        raise SyncMTError(f"The language {language!r} cannot be part of a file name.")
     known = [code for code in (document.source_language, document.language) if code]
     if document.name == "txt" and spelling_of(name.suffix[1:], known):
         return f"{name.stem}.{language}"
@@ -141,7 +143,7 @@ def _has_other_owner(output: Output) -> bool:
 
 def _outputs_in(folder: Path, document: Document) -> Iterator[tuple[str, Path]]:
     """The files in `folder` that are named as translations of `document`, with their languages."""
-    start, _, end = output_name(document, "_lang_").partition("_lang_")
+    start, _, end = output_name(document, LANGUAGE).partition(LANGUAGE)
     for path in sorted(folder.iterdir()) if folder.exists() else ():
         code = path.name.removeprefix(start).removesuffix(end)
         is_output = language_in(code) == code and path.name == f"{start}{code}{end}"

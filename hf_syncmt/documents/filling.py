@@ -8,8 +8,15 @@ from pathlib import Path
 
 from hf_syncmt.documents.guidance import given_translations, memory_entries
 from hf_syncmt.documents.merging import Merge
-from hf_syncmt.documents.outputs import Group, Output, tidy
-from hf_syncmt.documents.requests import MissingTranslation, Setup, is_variety, translate_missing, windows
+from hf_syncmt.documents.outputs import Group, Output, tidy, writing
+from hf_syncmt.documents.requests import (
+    Made,
+    MissingTranslation,
+    Setup,
+    is_variety,
+    translate_missing,
+    windows,
+)
 from hf_syncmt.documents.summary import Summary
 from hf_syncmt.languages import spelling_of
 from hf_syncmt.memory import MemoryEntry
@@ -57,26 +64,32 @@ class Filling:
 
     def run(self, progress: Callable[[int, int], None] = lambda done, total: None) -> Summary:
         """Translate and write. `progress` gets the number of translations made so far, and their total."""
-        if total := sum(output.missing for output in self.unsaved):
-            progress(0, total)
-            for window in windows(self._missing_strings(), self.setup.window, lambda gaps: gaps[0].unit):
-                self._translate(list(chain.from_iterable(window)))
-                progress(self.summary.translated, total)
-        for output in self.unsaved:
-            check_unchanged(output.path, output.stamp)
-            check_unchanged(output.source.path, output.source.stamp)
-        for output in self.unsaved:
-            self.summary.add(output, self.is_project)
-            if output.save():
-                self.summary.changed[output.path] = output.missing
+        with writing(group.pattern for group, unsaved in self._groups if unsaved):
+            self.translate(progress)
+            for output in self.unsaved:
+                check_unchanged(output.path, output.stamp)
+                check_unchanged(output.source.path, output.source.stamp)
+            for output in self.unsaved:
+                self.summary.add(output, self.is_project)
+                if output.save():
+                    self.summary.changed[output.path] = output.missing
         for path, source in self._paths:
             tidy(path, source)
         return self.summary
 
-    def _translate(self, gaps: list[MissingTranslation]) -> None:
+    def translate(self, progress: Callable[[int, int], None]) -> None:
+        """Make the missing translations, and put each window of them into the records."""
+        if total := sum(output.missing for output in self.unsaved):
+            progress(0, total)
+            for window in windows(self._missing_strings(), self.setup.window, lambda gaps: gaps[0].unit):
+                gaps = list(chain.from_iterable(window))
+                self._finish(gaps, translate_missing(gaps, self.setup))
+                progress(self.summary.translated, total)
+
+    def _finish(self, gaps: list[MissingTranslation], translations: list[Made]) -> None:
         outputs = {output.target: output for output in self.unsaved}
         finished: dict[tuple[Output, str], list[Version]] = {}
-        for gap, made in zip(gaps, translate_missing(gaps, self.setup), strict=True):
+        for gap, made in zip(gaps, translations, strict=True):
             output, settings = outputs[gap.document], self.setup.digest(gap.document, gap.language, gap.unit)
             version = output.merges[gap.language].finish(gap.key, made.translation, settings)
             finished.setdefault((output, gap.language), []).append(version)

@@ -1,16 +1,18 @@
 """One translated file with its record: reading what people have done to it, and replacing it safely."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from hf_syncmt.atomic import atomic_path, remove_abandoned_drafts, restrict
+from hf_syncmt.atomic import atomic_path, locked, remove_abandoned_drafts, restrict
 from hf_syncmt.documents.alignment import align, keyed_by_source
 from hf_syncmt.documents.authorship import History
 from hf_syncmt.documents.merging import Merge
 from hf_syncmt.documents.migration import migrated_versions, remove_migrated
+from hf_syncmt.documents.patterns import LANGUAGE
 from hf_syncmt.documents.recording import recorded_versions, unrecorded
 from hf_syncmt.formats.base import Changes, Document, Translation, Unit
 from hf_syncmt.formats.files import plain_name
@@ -185,16 +187,33 @@ class Output:
                 draft.write_bytes(b"".join(line + b"\n" for line in dict.fromkeys(lines)))
 
 
+@contextmanager
+def writing(patterns: Iterable[Path]) -> Iterator[None]:
+    """Refuse other runs that would write the files of these patterns, until the block ends."""
+    locks = set()
+    for pattern in patterns:
+        # A lock is an open file, so all the files in `locales/{lang}/` share one.
+        varying = next((each for each in reversed(pattern.parents) if LANGUAGE in each.name), pattern)
+        locks.add(varying.parent.resolve() / f".{varying.name.replace(LANGUAGE, 'xx')}.syncmt.lock")
+    with ExitStack() as stack:
+        for path in sorted(locks):
+            refusal = f"Another run is writing the translations in {path.parent}. Wait until it ends."
+            stack.enter_context(locked(path, refusal))
+        yield
+
+
 class Group(NamedTuple):
     """The outputs that translate the same strings. Those of languages other than `targets` only guide.
 
     Attributes:
         files: A way to open each language's output. One that holds all the languages is under "".
+        pattern: Their path, with `{lang}` for the language.
     """
 
     source: SourceFile
     targets: list[str]
     files: Mapping[str, Callable[[], Output]]
+    pattern: Path
 
     def open_targets(self) -> Iterator[tuple[str, Output, list[Merge]]]:
         """Read each output that holds a target: its name in `files`, itself, and its targets' merges."""

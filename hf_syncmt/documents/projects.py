@@ -113,7 +113,7 @@ class Project:
             own = [
                 spelling_of(each, own) or spell(each, files.pattern, document.name, own) for each in targets
             ]
-        return Group(source, targets, {"": partial(self._output, source, path, own, targets)})
+        return Group(source, targets, {"": partial(self._output, source, path, own, targets)}, path)
 
     def _targets(self, document: Document, existing: Sequence[str]) -> list[str]:
         return _without_source(document, distinct_languages(self.config.to or existing))
@@ -143,4 +143,5 @@ class Project:
             return self._output(own_source, own, [code], targets, document.bilingual and not template)
 
         paths = without_links({code: files.path(name) for code, name in names.items()}, path)
-        return Group(source, targets, {code: partial(open_output, code, own) for code, own in paths.items()})
+        outputs = {code: partial(open_output, code, own) for code, own in paths.items()}
+        return Group(source, targets, outputs, Path(files.pattern))

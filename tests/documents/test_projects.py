@@ -84,6 +84,19 @@ def test_the_languages_that_exist_are_filled_in_one_call(tree, update, fake):
     assert (snapshot(), len(fake.calls)) == (before, 1)
 
 
+def test_a_second_run_is_refused_while_the_first_is_writing(tree, update, command, fake):
+    def other_run():
+        fake.before_call = lambda: None
+        before = snapshot()
+        result = command("update", Path("locales/{lang}/mail.json").resolve())
+        assert (result.code, snapshot(), fake.calls) == (1, before, [])
+        assert "Another run is writing" in result.err
+
+    fake.before_call = other_run
+    update()
+    assert read("locales/de/mail.json") == {"send": "de:SEND"}
+
+
 def test_other_languages_guide_but_are_not_touched(tree, update, fake):
     before = snapshot()
     update("--to", "fr")

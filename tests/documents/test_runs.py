@@ -141,14 +141,17 @@ def test_an_output_whose_lines_no_longer_match_is_left_alone(desk, edited):
     assert desk.read("a.de.txt") == edited
 
 
-def test_two_runs_cannot_share_outputs(desk, fake):
-    def other_run():
+def test_two_runs_cannot_share_outputs_but_may_share_a_folder(desk, fake):
+    def other_runs():
         fake.before_call = lambda: None
-        desk.run("a.txt")
+        with pytest.raises(SyncMTError, match="Another run is writing"):
+            desk.run("a.txt")
+        desk.run("b.txt", "Save\n")
 
-    fake.before_call = other_run
-    with pytest.raises(SyncMTError, match="another run"):
-        desk.run("a.txt", "Open\n")
+    fake.before_call = other_runs
+    desk.run("a.txt", "Open\n")
+    assert (desk.read("a.de.txt"), desk.read("b.de.txt")) == ("de:OPEN\n", "de:SAVE\n")
+    assert not list(desk.out.glob("*.lock"))
 
 
 @pytest.mark.parametrize(
