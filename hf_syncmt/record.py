@@ -6,7 +6,8 @@ branches can simply be joined. A run appends its progress after the end marker, 
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -62,15 +63,16 @@ class Record:
     """The record of the file `output`. It is empty if there is none yet.
 
     It quotes its files, so no one may read it who may not read both `output` and `source`.
+    `new_list` makes the list for a language's versions.
 
     Attributes:
         versions: Each language's versions, oldest first.
         input: The file that `output` was translated from, relative to the record's folder.
     """
 
-    def __init__(self, output: Path, source: Path | None = None) -> None:
+    def __init__(self, output: Path, source: Path | None = None, new_list: Callable[[], Any] = list) -> None:
         self.path, self._quoted = self.path_for(output), [output, source or output]
-        self.versions: dict[str, list[Version]] = {}
+        self.versions: dict[str, list[Version]] = defaultdict(new_list)
         self.input = ""
         self._stamp = file_stamp(self.path)
         self.is_text = self.path.exists() and not is_sqlite(self.path)
@@ -126,7 +128,7 @@ class Record:
             raise ValueError(row)
         if not str is type(language) is type(version.key) is type(version.source) is type(version.text):
             raise TypeError(row)
-        self.versions.setdefault(language, []).append(version)
+        self.versions[language].append(version)
 
     def _damaged(self, fault: str) -> SyncMTError:
         return SyncMTError(

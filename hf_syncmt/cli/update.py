@@ -83,7 +83,7 @@ def update(
     lazy = lazy_model(config.model, device, precision, threads, search)
     source = project.source_language
     setup = Setup(lazy, source, config.glossary, config.memory, config.protect, config.keep, config.encoding)
-    filling = Filling(groups, setup, retranslate, is_project=True)
+    filling = Filling(groups, setup, retranslate, Summary(is_project=True))
     if approve and not project.approved:
         raise SyncMTError(f"No translation has a key or a source that matches {' or '.join(approve)}.")
     approved = project.approved  # Reading the files again, as guides, counts them again.

@@ -1,8 +1,9 @@
 """Telling who wrote each translation that a file holds, and for which source."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 from hf_syncmt.formats.base import FORM_BREAK, Document, Translation, Unit
 from hf_syncmt.record import Version
@@ -21,23 +22,25 @@ class History:
     Attributes:
         versions: Those of each key, oldest first.
         last: What the file held under each key when the last run ended.
+        elsewhere: If this is a part of a history, versions from the rest that `with_text` is to find too.
     """
 
-    def __init__(self, versions: Iterable[Version]) -> None:
-        self.versions: dict[str, list[Version]] = {}
-        self.last: dict[str, Version] = {}
+    def __init__(self, versions: Iterable[Version], new_dict: Callable[[], Any] = dict) -> None:
+        self.versions: dict[str, list[Version]] = new_dict()
+        self.last: dict[str, Version] = new_dict()
+        self.elsewhere: list[Version] = []
         for version in versions:
             self.add(version)
 
     def add(self, version: Version) -> None:
-        self.versions.setdefault(version.key, []).append(version)
+        self.versions[version.key] = [*self.versions.get(version.key, ()), version]
         if version.status == "current":
             self.last[version.key] = version
 
     @cached_property
     def _by_form(self) -> dict[str, list[Version]]:
         index: dict[str, list[Version]] = {}
-        for versions in self.versions.values():
+        for versions in [self.elsewhere, *self.versions.values()]:
             for version in versions:
                 for form in set(version.text.split(FORM_BREAK)):
                     index.setdefault(form, []).append(version)

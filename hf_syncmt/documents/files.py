@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from hf_syncmt.documents.filling import Filling
 from hf_syncmt.documents.models import LazyModel
 from hf_syncmt.documents.outputs import Group, Output, SourceFile
+from hf_syncmt.documents.parts import PartwiseFilling, is_large
 from hf_syncmt.documents.patterns import LANGUAGE
 from hf_syncmt.documents.requests import Setup
 from hf_syncmt.documents.spellings import language_in
@@ -17,6 +19,7 @@ from hf_syncmt.documents.summary import Notice, Summary
 from hf_syncmt.formats.base import Document
 from hf_syncmt.formats.files import plain_name
 from hf_syncmt.formats.registry import open_document
+from hf_syncmt.formats.scratch import Scratch
 from hf_syncmt.languages import same_language, spelling_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.glossary import Entries
@@ -66,12 +69,13 @@ def translate_file(
     document.source_language = document.source_language or model.languages.default_source
     setup = Setup(model, document.source_language, glossary, memory, protect, keep, encoding)
     targets = setup.targets(document, [tgt_lang] if isinstance(tgt_lang, str) else tgt_lang)
-    return plan_file(document, Path(output), targets, setup, retranslate, is_named=True).run()
+    summary = plan_file(document, Path(output), targets, setup, retranslate, is_named=True).run()
+    return replace(summary, warnings=list(summary.warnings))  # Those of a large file are on disk.
 
 
 def plan_file(
     document: Document, folder: Path, targets: list[str], setup: Setup, retranslate: bool, is_named: bool
-) -> Filling:
+) -> Filling | PartwiseFilling:
     """Read the input and its earlier outputs. An input that is not `is_named` is a temporary file."""
     if folder.exists() and not folder.is_dir():
         raise SyncMTError(f"The output {folder} must be a folder.")
@@ -84,6 +88,7 @@ def plan_file(
             f"An output would overwrite the input {document.path}. "
             "Choose another folder, or use `syncmt update` to fill a file in place."
         )
+    document.scratch = Scratch() if is_large(document) else None
     source, pattern = SourceFile(document), folder / output_name(document, LANGUAGE)
     open_output = partial(_open_output, source, is_named)
     if document.multilingual:
@@ -91,12 +96,13 @@ def plan_file(
     else:
         others = {code: path for code, path in _outputs_in(folder, document) if not spelling_of(code, paths)}
         files = {code: partial(open_output, path, [code]) for code, path in (paths | others).items()}
-    filling = Filling([Group(source, targets, files, pattern)], setup, retranslate)
-    filling.summary.outputs = paths
-    if any("" in unit.translations for unit in source.units.values()):
+    group, summary = Group(source, targets, files, pattern), Summary(paths, warnings=document.new_list())
+    if not document.streams and any("" in unit.translations for unit in source.units.values()):
         message = "Its translations are not used, because it does not declare their language."
-        filling.summary.warnings.append(Notice(str(document.path), "", message))
-    return filling
+        summary.warnings.append(Notice(str(document.path), "", message))
+    if document.scratch:
+        return PartwiseFilling(group, setup, retranslate, summary)
+    return Filling([group], setup, retranslate, summary)
 
 
 def output_name(document: Document, language: str) -> str:
@@ -122,8 +128,8 @@ def _open_output(source: SourceFile, is_named: bool, path: Path, languages: list
         owner = os.path.normpath(path.parent / output.record.input)
         raise SyncMTError(f"{path} is the translation of {owner}. Choose another folder for {source.path}.")
     if not (output.record.versions or output.target.is_new or output.target.positional):
-        keys = {unit.key for unit in output.target.units()}
-        if keys and keys.isdisjoint(source.units):
+        is_shared = {unit.key in source.units for unit in output.target.units()}
+        if is_shared == {False}:
             raise SyncMTError(
                 f"{path} exists, and has no string in common with {source.path}. "
                 "Move it away, or choose another folder."
@@ -137,8 +143,8 @@ def _has_other_owner(output: Output) -> bool:
     owner = output.path.parent.resolve() / output.record.input
     if not (owner.is_file() and output.path.exists()) or owner.samefile(output.source.path):
         return False
-    merges = output.merges.values()
-    return not all(merge.fits(each) for merge in merges for each in merge.history.last.values())
+    held = (version for history in output.histories.values() for version in history.last.values())
+    return not all(each.key in output.units and output.units[each.key].source == each.source for each in held)
 
 
 def _outputs_in(folder: Path, document: Document) -> Iterator[tuple[str, Path]]:

@@ -29,16 +29,14 @@ class Filling:
 
     Args:
         retranslate: Whether to redo all machine translations.
-        is_project: As for `Summary.add`.
+        summary: The one to add to.
 
     Attributes:
         unsaved: The outputs that need saving. Only they stay in memory.
     """
 
-    def __init__(
-        self, groups: Iterable[Group], setup: Setup, retranslate: bool = False, is_project: bool = False
-    ) -> None:
-        self.setup, self.is_project, self.summary = setup, is_project, Summary()
+    def __init__(self, groups: Iterable[Group], setup: Setup, retranslate: bool, summary: Summary) -> None:
+        self.setup, self.summary = setup, summary
         self._groups: list[tuple[Group, dict[str, Output]]] = []
         self._paths: list[tuple[Path, Path]] = []
         for group in groups:
@@ -48,7 +46,7 @@ class Filling:
                 for merge in merges:
                     self._plan(merge, retranslate)
                 if output.is_saved():
-                    self.summary.add(output, is_project)
+                    self.summary.add(output)
                 else:
                     unsaved[name] = output
             self._groups.append((group, unsaved))
@@ -70,14 +68,14 @@ class Filling:
                 check_unchanged(output.path, output.stamp)
                 check_unchanged(output.source.path, output.source.stamp)
             for output in self.unsaved:
-                self.summary.add(output, self.is_project)
-                if output.save():
+                self.summary.add(output)
+                if output.write(output.prepare(), output.versions()):
                     self.summary.changed[output.path] = output.missing
         for path, source in self._paths:
             tidy(path, source)
         return self.summary
 
-    def translate(self, progress: Callable[[int, int], None]) -> None:
+    def translate(self, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
         """Make the missing translations, and put each window of them into the records."""
         if total := sum(output.missing for output in self.unsaved):
             progress(0, total)

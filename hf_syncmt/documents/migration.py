@@ -92,7 +92,7 @@ def _versions(
     for entry in sections[f"shelf {name}"].values():
         key, source, translation = entry["key"], entry["source"], entry["translation"]
         if target.positional:
-            (key,) = keyed_by_source([Unit("", source)])
+            key, _ = next(keyed_by_source([Unit("", source)], {}))
         elif not key or target.name == "po":
             key += source.partition(FORM_BREAK)[0]
         yield Version(
@@ -109,7 +109,8 @@ def _written_units(
     if target.positional:
         is_timing = [target.name != "txt", False]
         slots = sorted(map(int, sources))
-        return keyed_by_source(Unit("", sources[str(at)], name="timing" * is_timing[at % 2]) for at in slots)
+        lines = (Unit("", sources[str(at)], name="timing" * is_timing[at % 2]) for at in slots)
+        return dict(keyed_by_source(lines, {}))
     keys = {json.JSONDecoder().raw_decode(slot.removeprefix("key "))[0]: slot for slot in sources}
     return {
         key: Unit(key, sources[slot], name=units[key].name if key in units else re.sub(r"\.\d+\b", "", key))

@@ -38,8 +38,10 @@ class SourceFile:
 
     def __init__(self, document: Document) -> None:
         self.document, self.path, self.stamp = document, document.path, file_stamp(document.path)
-        units = document.units()
-        self.units = keyed_by_source(units) if document.positional else {unit.key: unit for unit in units}
+        units = ((unit.key, unit) for unit in document.units())
+        self.units: Mapping[str, Unit] = document.new_dict(
+            keyed_by_source(document.units(), document.new_dict()) if document.positional else units
+        )
 
     def supplied(self, language: str) -> dict[str, Translation]:
         """The translations into `language` that the source holds itself."""
@@ -56,7 +58,7 @@ class Output:
         approves: Whether the user accepts a unit's translation into a language as it stands.
 
     Attributes:
-        merges: One for each language.
+        found: For each language, the translations that the file holds, by key.
         unplaced_path: Where human translations that lose their place are listed, besides in the record.
     """
 
@@ -73,24 +75,33 @@ class Output:
         self.source, self.path, self.stamp = source, path, file_stamp(path)
         self.in_place = path.exists() and path.samefile(source.path)
         self.unplaced_path: Path | None = None
-        self.record = Record(path, source.path)
+        self.record = Record(path, source.path, source.document.new_list)
         self.target = target = source.document if self.in_place else source.document.open_target(path)
         if target.multilingual:
             own = [] if target.is_new else target.languages()
             languages = distinct_languages([*languages, *source.document.languages(), *own])
         elif target.language and not same_language(languages[0], target.language):
             raise SyncMTError(f"{path} declares the language {target.language}, not {languages[0]}.")
-        units = source.units
+        self.units, self.approves = source.units, approves
         if keeps_entries and not target.is_new:
-            units = units | {unit.key: unit for unit in target.units() if unit.key not in units}
+            own_units = {unit.key: unit for unit in target.units() if unit.key not in source.units}
+            self.units = {**source.units, **own_units}
         if not self.record.is_text:
-            self.record.versions = migrated_versions(target, units)
-        self.merges: dict[str, Merge] = {}
-        for language in languages:
-            history = History(self.record.history(language))
-            found = align(target, language, units, history) if target.positional else target.found(language)
-            supplied = {} if self.in_place else source.supplied(language)
-            self.merges[language] = Merge(target, language, units, found, history, supplied, approves)
+            self.record.versions = migrated_versions(target, self.units)
+        self.histories = {code: History(self.record.history(code), target.new_dict) for code in languages}
+        self.found = {
+            code: align(target, code, self.units, history) if target.positional else target.found(code)
+            for code, history in self.histories.items()
+        }
+
+    @cached_property
+    def merges(self) -> dict[str, Merge]:
+        """One for each language. Of a large file, only the parts have them."""
+        merges = {}
+        for code, history in self.histories.items():
+            found, supplied = self.found[code], {} if self.in_place else self.source.supplied(code)
+            merges[code] = Merge(self.target, code, self.units, found, history, supplied, self.approves)
+        return merges
 
     def relative(self, path: Path) -> str:
         """How the record names another file."""
@@ -120,33 +131,42 @@ class Output:
             merge.history.add(version)
 
     def is_saved(self) -> bool:
-        """Whether `save` would change nothing."""
-        return not self.missing and self.record.holds(self._versions()) and self._holds(self._changes())
+        """Whether writing it would change nothing. A part of a large file cannot tell."""
+        if self.missing or self.target.scratch:
+            return False
+        return self.record.holds(self.versions()) and self._holds(self._changes())
 
-    def save(self) -> bool:
-        """Write the file and its record.
+    def prepare(self) -> Changes:
+        """Return the changes to write, once every text that they involve is safe in the record.
 
-        The record learns every text before the file is replaced, and forgets none until after, so a run may
-        be killed at any point.
-
-        Returns:
-            Whether the file has changed.
+        The record forgets nothing until the file has been replaced, so a run may be killed at any point.
         """
         changes = self._changes()
-        is_changed = not self._holds(changes)
-        for merge in self.filled if is_changed else ():
-            self.note(merge, list(unrecorded(merge)))
+        for merge in self.filled:
+            if changes[merge.language]:
+                self.note(merge, list(unrecorded(merge)))
         self._list_unplaced()
-        if is_changed:
-            self._write(changes)
+        return changes
+
+    def write(self, changes: Changes, versions: Mapping[str, list[Version]]) -> bool:
+        """Replace the file and its record, and return whether the file has changed."""
+        if is_changed := not self._holds(changes):
+            with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
+                with draft.open("wb") as file:
+                    self.target.write(file, changes)
+                self.record.check_unchanged()
+                check_unchanged(self.path, self.stamp)
+                if self.target.streams:  # Its source has just been read again.
+                    check_unchanged(self.source.path, self.source.stamp)
         if self.path.exists():
-            self.record.save(self._versions())
+            self.record.save(versions)
         return is_changed
 
     def _changes(self) -> Changes:
         return {merge.language: merge.changes() for merge in self.filled}
 
-    def _versions(self) -> dict[str, list[Version]]:
+    def versions(self) -> dict[str, list[Version]]:
+        """What the record is to hold for each language, once the changes are written."""
         return {
             language: list(recorded_versions(merge, merge.outcome if merge in self.filled else merge.held))
             for language, merge in self.merges.items()
@@ -162,15 +182,6 @@ class Output:
         with self.path.open("rb") as file:
             parts = self.target.saved_style().encode(self.target.edited(changes))
             return all(file.read(len(part)) == part for part in parts) and not file.read(1)
-
-    def _write(self, changes: Changes) -> None:
-        with atomic_path(self.path, [] if self.stamp else [self.source.path]) as draft:
-            with draft.open("wb") as file:
-                self.target.write(file, changes)
-            self.record.check_unchanged()
-            check_unchanged(self.path, self.stamp)
-            if self.target.streams:  # Its source has just been read again.
-                check_unchanged(self.source.path, self.source.stamp)
 
     def _list_unplaced(self) -> None:
         if not (path := self.unplaced_path):
@@ -215,10 +226,13 @@ class Group(NamedTuple):
     files: Mapping[str, Callable[[], Output]]
     pattern: Path
 
+    def is_target(self, name: str) -> bool:
+        return not name or bool(spelling_of(name, self.targets))
+
     def open_targets(self) -> Iterator[tuple[str, Output, list[Merge]]]:
         """Read each output that holds a target: its name in `files`, itself, and its targets' merges."""
         for name, open_output in self.files.items():
-            if not name or spelling_of(name, self.targets):
+            if self.is_target(name):
                 output = open_output()
                 merges = [merge for code, merge in output.merges.items() if spelling_of(code, self.targets)]
                 if merges:

@@ -62,14 +62,14 @@ class Setup:
     ) -> None:
         self.model, self.syntax = model, read_syntax(protect, keep)
         self.glossary = open_glossary(glossary, source_language, encoding)
-        self.uses_memory, self.memory = memory is not False, open_memory(memory or None, encoding)
+        self.uses_memory = memory is not False
+        self.memory = self._users_memory = open_memory(memory or None, encoding)
         self._options = repr(sorted(each for each in model.options.items() if each[0] != "batch_size"))
         self.window = max(WINDOW_UNITS, model.options.get("batch_size") or 0)
 
     def remember(self, entries: list[MemoryEntry]) -> None:
         """Put the files' own reviewed translations ahead of the user's memory."""
-        if entries:
-            self.memory = Memory(entries, *filter(None, [self.memory]))
+        self.memory = Memory(entries, *filter(None, [self._users_memory])) if entries else self._users_memory
 
     def targets(self, document: Document, wanted: Sequence[str] | None) -> list[str]:
         """The languages asked for, or else a table's columns, or else all of the model's targets."""

@@ -36,6 +36,7 @@ class Summary:
         kept: Human translations.
         changed: The files that were written, each with its number of new translations.
         skipped: The languages that lack translations, but that the model does not write.
+        is_project: Whether only new warnings are collected, under their keys. A project may have thousands.
     """
 
     outputs: dict[str, Path] = field(default_factory=dict)
@@ -46,35 +47,35 @@ class Summary:
     warnings: list[Notice] = field(default_factory=list)
     changed: dict[Path, int] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
+    is_project: bool = False
 
-    def add(self, output: Output, is_project: bool) -> None:
-        """Count what an output keeps, and collect its warnings.
-
-        A project gets only the warnings of this run, and under their keys, since it may have thousands.
-        """
+    def add(self, output: Output) -> None:
+        """Count what an output keeps, and collect its warnings."""
         kept_in = (output.unplaced_path or output.record.path).name
         for merge in output.filled:
             if merge.wanted is not None:
-                self._add_chosen(output, merge, set(merge.wanted), is_project)
+                self._add_chosen(output, merge, set(merge.wanted))
             for version in merge.removed():
                 fate = "has been replaced" if merge.fits(version) else "no longer fits the source"
                 message = f"The human translation {quoted(version.text)} {fate}. It is kept in {kept_in}."
                 self.warnings.append(Notice(str(output.path), merge.language, message))
 
-    def _add_chosen(self, output: Output, merge: Merge, made: set[str], is_project: bool) -> None:
+    def _add_chosen(self, output: Output, merge: Merge, made: set[str]) -> None:
         for key, version in merge.chosen.items():
             unit = merge.units[key]
             if key not in made and (not merge.target.positional or merge.target.needs(unit, merge.language)):
                 self.reused += version.author == "machine"
                 self.kept += version.author != "machine"
             is_new = version.status == "pending"
-            messages = list(version.warnings) if is_new or not is_project else []
+            messages = list(version.warnings) if is_new or not self.is_project else []
             # The file shows a draft itself, and a replaced human translation has a warning of its own.
             if is_new and version.stale and version.author == "human" and not version.draft:
                 messages.append(DOUBT_WARNING)
             for message in messages:
-                path, place = (output.path, quoted(key)) if is_project else (output.source.path, unit.place)
-                self.warnings.append(Notice(f"{path}, {place}", merge.language, message))
+                place = f"{output.source.path}, {unit.place}"
+                if self.is_project:
+                    place = f"{output.path}, {quoted(key)}"
+                self.warnings.append(Notice(place, merge.language, message))
 
 
 def quoted(text: str) -> str:

@@ -2,8 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import tee
@@ -12,6 +11,7 @@ from typing import IO, Any, ClassVar, Self, TextIO
 
 from hf_syncmt.formats.files import Style, read_lines, read_styled, style_of
 from hf_syncmt.formats.messages import Damaged, Form, Rewrite
+from hf_syncmt.formats.scratch import DiskDict, DiskList, Scratch
 from hf_syncmt.languages import spelling_of
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.checks import broken_placeholders
@@ -113,6 +113,8 @@ class Document(ABC):
     """The language that the file declares its translations to be in."""
     obsolete = 0
     """How many entries the file keeps only for reference."""
+    scratch: Scratch | None = None
+    """Set on a source that is too large for memory. Its targets share it."""
 
     def __init__(
         self,
@@ -146,7 +148,15 @@ class Document(ABC):
         if not self.is_new:
             self.parse()
         if template:
-            self.source_language = template.source_language
+            self.source_language, self.scratch = template.source_language, template.scratch
+
+    def new_dict(self, items: Iterable[tuple[str, Any]] = ()) -> MutableMapping[str, Any]:
+        """A dict that may get an item for each unit. It is on disk if the file is too large for memory."""
+        return DiskDict(self.scratch, items) if self.scratch else dict(items)
+
+    def new_list(self) -> Any:
+        """Likewise, a list."""
+        return DiskList(self.scratch) if self.scratch else []
 
     def open_target(self, path: Path) -> Self:
         """The file that holds this source's translations. It may be missing, or be the source itself."""
@@ -189,20 +199,15 @@ class Document(ABC):
         """The source and target languages that the file declares for a unit. Either may be empty."""
         return self.source_language, self.language
 
-    def found(self, language: str) -> dict[str, Translation]:
+    def found(self, language: str) -> Mapping[str, Translation]:
         """The translations that this target holds, by key, including those whose source has gone."""
-        units = () if self.is_new else self.units()
-        if self.bilingual:
-            return {
-                unit.key: each
-                for unit in units
-                if (each := unit.translation(language) or unit.translations.get(""))
-            }
-        return {
-            unit.key: Translation(unit.source, reviewed=True, line=unit.line)
-            for unit in units
-            if unit.source.strip()
-        }
+        found = self.new_dict()
+        for unit in () if self.is_new else self.units():
+            if not self.bilingual and unit.source.strip():
+                found[unit.key] = Translation(unit.source, reviewed=True, line=unit.line)
+            elif self.bilingual and (each := unit.translation(language) or unit.translations.get("")):
+                found[unit.key] = each
+        return found
 
     def forms(self, unit: Unit, language: str) -> Sequence[Form]:
         """What each form of the unit's value is translated from. None, if the language needs no value."""
@@ -320,8 +325,8 @@ class Document(ABC):
 class Keys:
     """Makes keys unique, by numbering the repeats."""
 
-    def __init__(self) -> None:
-        self.seen: Counter[str] = Counter()
+    def __init__(self, seen: MutableMapping[str, int] | None = None) -> None:
+        self.seen = {} if seen is None else seen
 
     def unique(self, key: str) -> str:
         count = self.seen[key] = self.seen.get(key, 0) + 1

@@ -155,7 +155,7 @@ class Tsv(Table):
 
     def records(self) -> Iterator[Row]:
         header = self.header  # It peeks at the lines, so it must come before they are taken.
-        keys, width, taken = Keys(), len(header.headings), []
+        keys, width, taken = Keys(self.new_dict()), len(header.headings), []
 
         def lines() -> Iterator[str]:
             for line in self.ended_lines():

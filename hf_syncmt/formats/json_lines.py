@@ -66,7 +66,7 @@ class JsonLines(Table):
 
     def records(self) -> Iterator[Row]:
         _ = self.other_keys  # It peeks at the lines, so it must come before they are taken.
-        keys = Keys()
+        keys = Keys(self.new_dict())
         for number, line in enumerate(self.ended_lines(), 1):
             row = json_row(line, self.path, number) if line.strip() else None
             yield Row(row, line, None if row is None else self.unit(keys, number, row))

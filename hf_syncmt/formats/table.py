@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, TextIO
 from hf_syncmt.formats.base import Changes, Document, Keys, Translate, Translation, Unit
 from hf_syncmt.formats.files import read_ended_lines
 
+START = "\0"  # No row has this key.
 Cells = Mapping[str, Translation | None]
 """What to put in a row, by language. None empties the cell."""
 
@@ -75,21 +76,28 @@ class Table(Document):
         if source is self or (source.path.exists() and source.path.samefile(self.path)):
             yield from ((row, row.unit.source if row.unit else None) for row in self.records())
             return
-        keys = {unit.key for unit in self.units()}
-        sources: dict[str, str] = {}
-        added: dict[str | None, list[tuple[Row, str]]] = {}
-        anchor = None
+        sources = self.new_dict((unit.key, None) for unit in self.units())
+        # Each new row, under the key of the row before it in the source.
+        following, previous = self.new_dict(), START
         for row in source.records():
-            if row.unit and row.unit.key in keys:
-                anchor, sources[row.unit.key] = row.unit.key, row.unit.source
-            elif row.unit:
-                added.setdefault(anchor, []).append((self.adopted(row, source), row.unit.source))
+            if row.unit:
+                if row.unit.key in sources:
+                    sources[row.unit.key] = row.unit.source
+                else:
+                    following[previous] = row
+                previous = row.unit.key
+
+        def added_after(key: str) -> Iterator[tuple[Row, str]]:
+            while row := following.pop(key, None):
+                yield self.adopted(row, source), row.unit.source
+                key = row.unit.key
+
         for row in self.records():
             if row.unit:
-                yield from added.pop(None, ())
-            yield row, sources.get(row.unit.key) if row.unit else None
-            yield from added.pop(row.unit.key, ()) if row.unit else ()
-        yield from added.pop(None, ())
+                yield from added_after(START)
+            yield row, sources[row.unit.key] if row.unit else None
+            yield from added_after(row.unit.key) if row.unit else ()
+        yield from added_after(START)
 
     def fill(self, file: TextIO, languages: Sequence[str], translate: Translate) -> None:
         rows, ahead = tee(self.records())

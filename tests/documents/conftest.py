@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from hf_syncmt.cli import options
-from hf_syncmt.documents import models, translate_file
+from hf_syncmt.documents import models, parts, translate_file
 from hf_syncmt.text.placeholders import find_placeholders
 from hf_syncmt.translation.request import Result
 
@@ -84,6 +84,13 @@ def command(syncmt, fake, monkeypatch, tmp_path):
     monkeypatch.setattr(models, "STARTER", "fake")
     monkeypatch.chdir(tmp_path)
     return syncmt
+
+
+@pytest.fixture
+def in_parts(monkeypatch):
+    """Every text and table counts as large."""
+    monkeypatch.setattr(parts, "MAX_WHOLE_LINES", 0)
+    monkeypatch.setattr(parts, "PART_SIZE", 2)
 
 
 @pytest.fixture

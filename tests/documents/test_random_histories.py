@@ -61,6 +61,14 @@ class Table(Json):
         return {row["string_id"]: row["de"] for row in csv.DictReader(path.read_text().splitlines())}
 
 
+class LargeText(Text):
+    pass
+
+
+class LargeTable(Table):
+    pass
+
+
 class Gettext:
     source, target = "app.pot", "app.de.po"
 
@@ -181,8 +189,10 @@ class Team:
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-@pytest.mark.parametrize("kind", [Json, JsonList, Text, Table, Gettext])
-def test_no_human_text_is_lost_or_passed_off_as_reviewed(desk, kind, seed):
+@pytest.mark.parametrize("kind", [Json, JsonList, Text, LargeText, Table, LargeTable, Gettext])
+def test_no_human_text_is_lost_or_passed_off_as_reviewed(desk, request, kind, seed):
+    if kind in (LargeText, LargeTable):
+        request.getfixturevalue("in_parts")
     team = Team(desk, kind(), seed)
     steps = ["add", "change", "change", "remove", "edit", "edit", "msgmerge", "restore", "kill", "run"]
     for step in [*team.random.choices(steps, k=STEPS), "run"]:
