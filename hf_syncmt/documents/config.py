@@ -44,7 +44,7 @@ def read_config(**overrides: Any) -> ProjectConfig:
     candidates = (folder / CONFIG_NAME for folder in [Path.cwd(), *Path.cwd().parents])
     path = next((Path(os.path.relpath(each)) for each in candidates if each.is_file()), None)
     settings = _read_settings(path) if path else {}
-    given = {name: value for name, value in overrides.items() if value or value is False}
+    given: dict[str, Any] = {name: value for name, value in overrides.items() if value or value is False}
     config = ProjectConfig(**settings | given)
     if not config.files:
         remedy = f"list them under `files` in {path}" if path else f"run `syncmt init` to write {CONFIG_NAME}"
