@@ -57,9 +57,10 @@ def translate_stream(
 def stream_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
     """Each line as soon as it arrives."""
     first = stream.readline()
-    codec = codec_named(encoding) if encoding else style_in(first, [], None).encoding
+    style = style_in(first, [], None)
+    codec = codec_named(encoding) if encoding else style.encoding
     rest = ""
-    for text in decode_blocks(chain([first], stream), name, codec):
+    for text in decode_blocks(chain([first], stream), name, codec, style.cr_only):
         whole, end, rest = (rest + text).rpartition("\n")
         yield from split_lines(whole + end)
     yield from split_lines(rest)

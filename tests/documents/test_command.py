@@ -61,6 +61,7 @@ def test_warnings_have_a_place_and_strict_makes_them_an_exit_code(translate, fak
 @pytest.mark.parametrize(
     ("flags", "stdin", "expected"),
     [
+        ([], "a\rb\r", "de:A\nde:B\n"),
         ([], "\ufeffa\r\n\n{b} c\u2028d", "de:A\n\nde:{b} C\u2028D\n"),
         (
             [],
