@@ -55,7 +55,9 @@ class Filling:
     def _plan(self, merge: Merge, retranslate: bool) -> None:
         language, source = merge.language, merge.target.source_language
         keys = merge.plan(partial(self.setup.digest, merge.target, language), reuse=not retranslate)
-        if not keys or (self.setup.model.writes(language) and not is_variety(language, source)):
+        # A project's file for `en-GB` lists only the strings that differ from `en`.
+        is_sparse = self.summary.is_project and is_variety(language, source)
+        if not keys or (self.setup.model.writes(language) and not is_sparse):
             merge.wanted = keys
         elif not spelling_of(language, self.summary.skipped):
             self.summary.skipped.append(language)

@@ -167,5 +167,5 @@ def _compose(gap: MissingTranslation, results: list[Result]) -> Made:
         return Made(Translation(value, by_machine=True, warnings=[f"{UNTRANSLATED}: {reason}"]))
     warnings = list(dict.fromkeys(str(warning) for result in results for warning in result.warnings))
     matches = [result.match for result in results]
-    approved = not warnings and all(match and not match.needs_review for match in matches)
+    approved = bool(matches) and not warnings and all(match and not match.needs_review for match in matches)
     return Made(Translation(value, by_machine=not approved, reviewed=approved, warnings=warnings), matches)

@@ -296,6 +296,16 @@ def test_output_names(desk, name, expected):
     assert desk.read(expected) == "de:OPEN\n"
 
 
+def test_a_regional_variety_of_the_source_is_written_if_it_is_asked_for(desk):
+    desk.run("a.txt", "Ouvrir\n", src_lang="fr", to="fr-CA")
+    assert desk.read("a.fr-CA.txt") == "fr-CA:OUVRIR\n"
+
+
+def test_a_segment_of_codes_alone_is_no_human_translation(desk):
+    desk.run("a.xlf", MAKERS["xlf"](['<x id="1"/>']))
+    assert desk.run("a.xlf").kept == 0
+
+
 def test_the_input_is_never_overwritten(tmp_path, fake):
     (tmp_path / "a.tsv").write_text("en\nOpen\n")
     (tmp_path / "link").symlink_to(tmp_path)
