@@ -1,5 +1,6 @@
 """The entry point: gathers the subcommands and turns bad input into one line and an exit code."""
 
+import io
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -26,6 +27,9 @@ def main(arguments: list[str] | None = None) -> None:
     panels = {name: panel for panel, names in COMMANDS.items() for name in names}
     for name in panels.keys() & arguments[:1] or panels:
         app.command(name, rich_help_panel=panels[name])(getattr(import_module(f"hf_syncmt.cli.{name}"), name))
+    # The locale's encoding, which Windows gives a pipe, cannot hold the texts of most languages.
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     when_imported("transformers", hide_loading_bars)
     try:
         app(arguments, prog_name="syncmt")

@@ -82,8 +82,6 @@ def print_translations(document: Document, targets: list[str], setup: Setup, as_
     # Someone who is typing waits for each answer.
     is_typed = document.stream is not None and not isinstance(document, Texts) and sys.stdin.isatty()
     setup.window = 1 if is_typed else setup.window
-    if isinstance(sys.stdout, io.TextIOWrapper) and not is_on_screen():
-        sys.stdout.reconfigure(encoding="utf-8")
     file: Any = Screen() if is_on_screen() else sys.stdout
     warnings = 0
     # A bar would be drawn over the translations, or over what is being typed.

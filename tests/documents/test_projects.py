@@ -1,5 +1,6 @@
 """`syncmt init`, `update` and `check`."""
 
+import io
 import json
 import shutil
 import subprocess
@@ -134,6 +135,13 @@ def test_check_passes_machine_translations_unless_review_is_required(tree, updat
     update("--to", "de", "--approve", "*")
     assert problems("--to", "de", "--reviewed") == []
     assert len(problems("--reviewed")) == 3
+
+
+def test_a_pipe_gets_utf8_in_any_locale(command, monkeypatch):
+    write({"en.json": {"開く": "Open"}, "de.json": {}})
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert command("check", "{lang}.json").code == 3
+    assert '"開く"' in pipe.buffer.getvalue().decode()
 
 
 def test_a_broken_placeholder_is_reported_and_neither_replaced_nor_imitated(update, problems, fake):
