@@ -11,8 +11,9 @@ from hf_syncmt.atomic import atomic_path
 from hf_syncmt.corpus.naming import line_file_language
 from hf_syncmt.evaluation.results import FORMAT_VERSION, Evaluation, score_columns
 from hf_syncmt.evaluation.rows import Codes, Column, Direction, EvaluationSet, Rows, columns_of, find_language
-from hf_syncmt.formats.delimited import table_rows
+from hf_syncmt.formats.delimited import fitted, table_rows
 from hf_syncmt.formats.files import format_of, plain_name, read_lines
+from hf_syncmt.formats.header import find_header
 from hf_syncmt.formats.json_lines import json_rows
 from hf_syncmt.model.errors import SyncMTError
 
@@ -134,9 +135,14 @@ def _read_table(
 def _table_rows(path: Path) -> list[dict[str, Any]]:
     if format_of(path) == ".jsonl":
         return [row for _, row in json_rows(read_lines(path), path)]
-    rows = table_rows(path)
-    _, header = next(rows, (0, []))
-    return [dict(zip(map(str.strip, header), cells, strict=False)) for _, cells in rows]
+    rows = list(table_rows(path))
+    if not (header := find_header([cells for _, cells in rows], bool)):
+        return []
+    (_, headings), *body = rows[header[0] :]
+    names = [heading.strip() for heading in headings]
+    return [
+        dict(zip(names, fitted(cells or [""], len(names), path, line), strict=False)) for line, cells in body
+    ]
 
 
 def _match_sources(translated: Column, wanted: Column, path: Path) -> list[int | None]:

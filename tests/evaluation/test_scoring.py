@@ -148,6 +148,7 @@ def test_saved_translations_read_back(tmp_path):
         ("en-de.txt", "a\nb\n"),
         ("de-DE/system.txt", "a\nb\n"),
         ("out.csv", f"en;de\n{ROWS[1]['en']};b\n{ROWS[0]['en']};a\n"),
+        ("out.csv", "sep=;\nSystem 2, final\nid;German\n1;a\n2;b\n"),
         ("out.tsv", "deu_Latn\na\nb\n"),
         ("out.jsonl", '{"translation": {"de": "a"}}\n{"translation": {"de": "b"}}\n'),
     ],
@@ -164,6 +165,8 @@ def test_hypothesis_files_as_systems_write_them(tmp_path, name, content):
         ("out.de", "a\nb\nc\n", "has 3 translations, but the data has 4 rows"),
         ("system.txt", "a\nb\nc\nd\n", "Name a text file like out.de"),
         ("out.tsv", "en\tde\nSomething else\ta\n", "no translation of 'Save the open file now'"),
+        ("out.tsv", "de\tfr\na\tb\tc\n", "line 2: 3 cells in a table of 2 columns"),
+        ("out.tsv", "source\toutput\na\tb\n", "give a table language codes as its header"),
         ("out.jsonl", '{"format_version": 2}', "Upgrade hf-syncmt"),
     ],
 )
