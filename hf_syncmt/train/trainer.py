@@ -198,7 +198,10 @@ class SyncMTTrainer(ResumableTrainer):
 
     def validate(self, model: SyncMTForConditionalGeneration) -> Evaluation:
         """Score `model` on the rows, and in the way, that `evaluate` does. Every process must call this."""
-        rows = validation.sample_rows(self.eval_dataset, self.directions, self.args.eval_sentences)
+        dataset = self.eval_dataset
+        if isinstance(dataset, dict):  # Transformers takes several by name. The first one decides.
+            dataset = next(iter(dataset.values()))
+        rows = validation.sample_rows(dataset, self.directions, self.args.eval_sentences)
         translations = validation.translate(model, self.processing_class, rows, self.directions)
         return validation.score(rows, translations)
 

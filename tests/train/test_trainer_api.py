@@ -49,6 +49,14 @@ def test_model_init_starts_each_run_afresh_with_its_own_arguments(tmp_path):
     assert trainer.train().global_step > 2 * runs[0][0]
 
 
+def test_of_several_validation_sets_the_first_decides_whether_partners_are_read(tmp_path):
+    trainer = toy_trainer(tmp_path, valid={"menus": toy_rows(2), "help": toy_rows(3)}, max_steps=1)
+    trainer.model.generation_config.update(num_beams=1, max_new_tokens=4)
+    trainer.train()
+    assert trainer.validate(trainer.whole_model())["en", "de"].rows == 2
+    assert {"eval_menus_bleu", "eval_help_bleu"} <= trainer.evaluate().keys()
+
+
 def test_a_stream_of_rows_is_refused(tmp_path):
     trainer, stream = toy_trainer(tmp_path), Dataset.from_list(toy_rows(5)).to_iterable_dataset()
     for use in (
