@@ -72,7 +72,10 @@ def evaluate_like(pipeline: Any, result: Evaluation, **options: Any) -> Evaluati
 def evaluate_translations(
     translations: Rows, rows: Rows, *, src_lang: str = "", tokenize: str | None = None
 ) -> Evaluation:
-    """Score any system's translations: one `{code: text}`, or one output of the pipeline, for each row."""
+    """Score any system's translations: one `{code: text}`, or one output of the pipeline, for each row.
+
+    `rows`, `tokenize` and the result are as in `evaluate_pipeline`. `src_lang` is not scored.
+    """
     data, written = EvaluationSet(columns_of(rows), None, tokenize), columns_of(translations, keep_empty=True)
     (source,) = data.codes([src_lang]) if src_lang else [""]
     found = {
@@ -82,7 +85,7 @@ def evaluate_translations(
     }
     if not found:
         raise SyncMTError(
-            f"The translations are in {', '.join(written)}, but the references in {', '.join(data.columns)}."
+            f"The translations are in {', '.join(written)}, but the rows have {', '.join(data.columns)}."
         )
     return score_columns(found, data)
 
@@ -116,7 +119,7 @@ def translate_columns(
 def _without_test_rows(memory: Memory, texts: Iterable[str], source: str) -> Memory:
     if not (rest := memory.without(texts, source)).indexes(source):
         raise SyncMTError(
-            "The memory has only rows that are to be scored, and none may be its own memory. "
+            "The memory has only rows that are to be scored, and those are always left out of it. "
             "Score other rows, or only the first of these with --limit."
         )
     return rest

@@ -103,7 +103,7 @@ def push_model(
     token: str | None = None,
     commit_message: str = MESSAGE,
 ) -> PublishResult:
-    """Publish a model in memory. The tokenizer defaults to that of the checkpoint it was loaded from."""
+    """`publish_folder` for a model in memory. The default tokenizer is that of the model's checkpoint."""
     origin = model.name_or_path
     if tokenizer is None:
         if not origin or SyncMTConfig.get_config_dict(origin)[0].get("model_type") != SyncMTConfig.model_type:

@@ -35,9 +35,7 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     max_sentence_tokens: int = _option(256, "Longer sentences are left out, never cut short.")
     sampling_temperature: float = _option(1.0, "1 keeps the corpus's mix of directions; higher evens it out.")
 
-    fusion_stage: float = _option(
-        0.15, "Then gated fusion is trained alone, for this share of max_steps more."
-    )
+    fusion_stage: float = _option(0.15, "The length of the fusion stage, as a share of max_steps.")
     # Setting either of these trains the base and the fusion jointly instead, as the other fusions always are.
     pretraining_share: float = _option(0.0, "The share of joint training in which every language is alone.")
     synchronous_weight: float | str | None = _option(
@@ -54,9 +52,9 @@ class SyncMTTrainingArguments(Seq2SeqTrainingArguments):
     muon: bool = _option(False, "Train the weight matrices with Muon.")
     eval_sentences: int = _option(1000, "The most sources that a validation translates.")
     early_stopping_patience: int | None = _option(
-        None, "Stop after so many validations without a better score."
+        None, "Stop after this many validations without a better score."
     )
-    average_checkpoints: int = _option(1, "The mean of so many last checkpoints competes to be the result.")
+    average_checkpoints: int = _option(1, "syncmt train also tries the mean of this many last checkpoints.")
 
     # Transformers' own, with defaults that suit translation.
     bf16: bool | None = None  # None: wherever the hardware gains from it.

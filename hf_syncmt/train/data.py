@@ -52,7 +52,7 @@ def load_training_data(paths: Sequence[str | Path], wanted: Data, base: SyncMTCo
             f"There are no training rows in {', '.join(empty)}; name the languages in data.targets."
         )
     if len(codes) < 2:
-        raise SyncMTError(f"There is no language to translate {hub} from or into.")
+        raise SyncMTError(f"Training needs a second language, but {hub} is the only one.")
     name = wanted.name or ", ".join(Path(path).name for path in paths)
     weights = _row_weights(train[codes[0]], paths, wanted, hub) if wanted.weights else None
     return TrainingData(name, corpus, train, valid, _directions(wanted.directions, codes), rows, weights)
@@ -80,7 +80,7 @@ def _model_codes(columns: list[str], base: SyncMTConfig | None) -> list[str]:
     for column, code in zip(columns, codes, strict=True):
         if codes.count(code) > 1:
             raise SyncMTError(
-                f"{column} and another language are both the base's {code}; keep one in data.targets."
+                f"The base has only {code} for both {column} and another language. Keep one in data.targets."
             )
     return codes
 

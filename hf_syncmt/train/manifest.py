@@ -47,7 +47,6 @@ class Manifest:
             raise SyncMTError(f"{run} is not empty, and holds no training run. Choose another --output.")
         if overwrite or (saved := Manifest.load(run)) is None:
             return self
-        advice = "Choose another --output, or pass --overwrite to start again."
         # Spelling out a default changes nothing.
         before, now = saved.defaults | saved.recipe, saved.defaults | self.recipe
         short = without_paths(now)  # Format 2 cut each absolute path to its last part.
@@ -60,4 +59,7 @@ class Manifest:
         if not saved.finished and not checkpoints.saved_steps(run):
             return self  # It failed before it saved anything, so correcting the recipe loses nothing.
         state = "a finished model" if saved.finished else "a run"
+        advice = "Choose another --output, or pass --overwrite to start again."
+        if changed and not saved.finished:
+            advice += " To resume it with its own settings, name no recipe and change none of them."
         raise SyncMTError(f"{run} holds {state} that was started with {' and '.join(differences)}. {advice}")

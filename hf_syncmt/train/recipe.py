@@ -169,7 +169,7 @@ def _is_a(value: Any, kind: Any) -> bool:
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML 1.2's scalars, where `no` is Norwegian and `2e-3` is a number, and no key may stand twice."""
+    """YAML 1.2's scalars, where `no` is Norwegian and `2e-3` is a number, and no key may appear twice."""
 
     yaml_implicit_resolvers = {  # noqa: RUF012
         first: [
@@ -184,7 +184,7 @@ class _Loader(yaml.SafeLoader):
         keys = [key.value for key, _ in node.value]
         for key in keys:
             if keys.count(key) > 1:
-                raise yaml.YAMLError(f"the key {key} stands twice")
+                raise yaml.YAMLError(f"the key {key} appears twice")
         return super().construct_mapping(node, deep)
 
 

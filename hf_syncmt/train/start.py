@@ -58,18 +58,24 @@ def train_only(model: torch.nn.Module, names: set[str]) -> None:
 def new_model(
     rows: Any, directions: Directions, tokenizer: SyncMTTokenizer | None = None, **settings: Any
 ) -> Start:
-    """A model with random weights, and a vocabulary learnt from `rows`. `settings` go to `SyncMTConfig`."""
+    """Make a model with random weights.
+
+    Args:
+        rows: `{code: text}`, in a `datasets.Dataset` or a list.
+        directions: Each source language's targets.
+        tokenizer: By default, a vocabulary of `vocab_size` tokens is learnt from `rows`.
+        settings: Fields of `SyncMTConfig`.
+
+    Returns:
+        The model and its tokenizer.
+    """
     targets = target_languages(directions)
     if tokenizer is None:
         texts = _vocabulary_texts(rows, directions)
         tokenizer = train_tokenizer(texts, targets, settings.get("vocab_size", SyncMTConfig.vocab_size))
     tags = {code: tokenizer.convert_tokens_to_ids(language_token(code)) for code in targets}
-    own = {
-        "vocab_size": len(tokenizer),
-        "languages": tags,
-        "directions": {s: list(t) for s, t in directions.items()},
-    }
-    settings = NEW_MODEL | settings | own
+    settings = NEW_MODEL | settings | {"vocab_size": len(tokenizer), "languages": tags}
+    settings["directions"] = {source: list(codes) for source, codes in directions.items()}
     with torch.random.fork_rng(devices=[]):
         model = SyncMTForConditionalGeneration(SyncMTConfig(**settings))
     # A seed gives the same base under every fusion, so that comparing them compares nothing else.
@@ -117,23 +123,26 @@ def adapt_model(
     freeze_base: bool = False,
     **settings: Any,
 ) -> Start:
-    """A copy of `base` that is ready to learn `directions`. A new language's tag is added to `tokenizer`."""
+    """Make a copy of `base` that is ready to learn `directions`, which has each source language's targets.
+
+    Args:
+        tokenizer: The base's. The tag of each new language is added to it.
+        freeze_base: Train only a new fusion, and the embeddings if a language is new.
+        settings: The fields of `SyncMTConfig` to change, such as `fusion` and `dropout`.
+
+    Returns:
+        The copy and the tokenizer.
+    """
     for name, value in settings.items():
-        if not name.startswith(ADJUSTABLE) and value != getattr(base.config, name):
-            raise SyncMTError(
-                f"model.{name} is {getattr(base.config, name)} in the base, and cannot be changed."
-            )
-    if (
-        base.config.fusion in ("attention", "gated")
-        and settings.get("fusion", base.config.fusion) != base.config.fusion
-    ):
-        raise SyncMTError(
-            f"The base has {base.config.fusion} fusion, whose weights another fusion would lose."
-        )
+        if not name.startswith(ADJUSTABLE) and value != (own := getattr(base.config, name)):
+            raise SyncMTError(f"model.{name} is {own} in the base, and cannot be changed.")
+    fusion = base.config.fusion
+    if fusion in ("attention", "gated") and settings.get("fusion", fusion) != fusion:
+        raise SyncMTError(f"The base has {fusion} fusion, whose weights another fusion would lose.")
     if unknown := sorted(set(directions) - set(tokenizer.source_tags or directions)):
         raise SyncMTError(f"The base has no tag for {', '.join(unknown)} as a source language.")
     config = SyncMTConfig.from_dict(base.config.to_dict() | settings)
-    config.reads_ahead &= base.config.fusion != "none"
+    config.reads_ahead &= fusion != "none"
     added = [code for code in target_languages(directions) if code not in config.languages]
     _add_languages(config, tokenizer, added)
     if config.directions is not None:
@@ -142,7 +151,7 @@ def adapt_model(
 
     model = base.extended(config)
     for name, weight in model.named_parameters():
-        is_new = is_fusion_weight(name) and base.config.fusion != config.fusion
+        is_new = is_fusion_weight(name) and fusion != config.fusion
         weight.requires_grad = not freeze_base or is_new or (bool(added) and "embedding" in name)
     if added and config.tag_position == "decoder":
         tags = [config.tag(code)[-1] for code in added]

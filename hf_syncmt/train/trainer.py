@@ -33,10 +33,14 @@ from hf_syncmt.train.start import is_fusion_weight, train_only, trainable_names
 class SyncMTTrainer(ResumableTrainer):
     """Trains on rows of text, `{code: text}`, in a `datasets.Dataset` or a list. A row may lack languages.
 
-    `directions` maps each source to the targets to train; by default they are the model's own, or else the
-    collator's. `row_weights` says how often each training row is seen in an epoch, if not once.
-    `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source. The
-    model may have a PEFT adapter, or come from `model_init`.
+    `predict` returns, and `compute_metrics` receives, one `{code: text}` for each row and source.
+
+    Args:
+        model: It may have a PEFT adapter, or come from `model_init`.
+        processing_class: The tokenizer, which is not needed if there is a `data_collator`.
+        directions: Each source's targets to train. By default, the model's own, or else the collator's.
+        row_weights: How often each training row is seen in an epoch, if not once.
+        options: As for `Seq2SeqTrainer`, such as `train_dataset` and `eval_dataset`.
     """
 
     batches: Batches  # Only a trainer with a train_dataset has them.
@@ -110,7 +114,7 @@ class SyncMTTrainer(ResumableTrainer):
             self._set_up_model()
         args = self.args
         if args.given_rate or not self.model.name_or_path:
-            # Never shown a partner's future, a model makes nothing of it. A loaded one may have been shown.
+            # Only training with given translations teaches this. A loaded model may have had it before.
             self.model.config.reads_ahead = args.given_rate > 0
         with scheduled(args, self.batches.steps), self.batches.reading_ahead(args.dataloader_num_workers):
             return super()._inner_training_loop(*arguments, **options)

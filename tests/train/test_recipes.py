@@ -71,7 +71,7 @@ def test_values_mean_what_people_mean_by_them(tmp_path, encoding):
         ("training: {max_steps: many}", "training.max_steps is 'many'"),
         ("data: {targets: de}", "data.targets is 'de'"),
         ("data: {directions: all}", "one of one-to-many"),
-        ("model: {dropout: 0.1, dropout: 0.2}", "dropout stands twice"),
+        ("model: {dropout: 0.1, dropout: 0.2}", "dropout appears twice"),
         ("model: [", "not valid YAML"),
         ("model: 3", "model must hold keys"),
         ("just words", "is not a recipe"),
