@@ -147,14 +147,14 @@ def distance(code: str, choice: str) -> int | None:
     renamed = wanted.language != offered.language
     if renamed and {wanted.language, offered.language} not in STAND_INS:
         return None
-    asked, given = refinements(wanted), refinements(offered)
-    if asked == given:
-        return 1 + 3 * renamed
-    if asked > given:
-        return 2 + 3 * renamed
-    return 3 + 3 * renamed if asked < given else None
+    asked, given = _refinements(wanted), _refinements(offered)
+    if not (asked <= given or asked >= given):
+        return None
+    # Leaving a region out is better than adding one, and either is better than a stand-in.
+    steps = 1 if asked == given else 2 if asked > given else 3
+    return steps + 3 if renamed else steps
 
 
-def refinements(language: Language) -> set[str]:
+def _refinements(language: Language) -> set[str]:
     parts = [language.territory, language.private, *(language.variants or []), *(language.extlangs or [])]
     return set(filter(None, parts))

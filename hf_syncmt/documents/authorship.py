@@ -78,14 +78,14 @@ class Attribution:
         last, unit = self.history.last.get(key), self.units.get(key)
         own = self.history.versions.get(key, [])
         source = unit.source if unit else found.source or (last or own[-1]).source
-        is_unchanged = last and last.text == found.value and last.source == source
-        if last and is_unchanged and (not self.marks_review or last.reviewed == found.reviewed):
+        is_as_marked = last and (not self.marks_review or last.reviewed == found.reviewed)
+        if last and is_as_marked and (last.text, last.source) == (found.value, source):
             return last
         human = Version(key, source, found.value, "human", "pending", draft=not found.reviewed)
-        same = [each for each in reversed(own) if each.text == found.value]
-        known = max(same, key=lambda each: (each is last, each.source == source), default=None)
-        if not known or known.source != source:
-            known = self._from_another_key(human, known) or known
+        same_text = [each for each in reversed(own) if each.text == found.value]
+        known = max(same_text, key=lambda each: (each is last, each.source == source), default=None)
+        if known is None or known.source != source:
+            known = self._moved_here(human) or known or self._copied_here(human)
         if known is None:
             return self._new_text(human, found, last)
         approved = self.marks_review and found.reviewed
@@ -101,21 +101,26 @@ class Attribution:
         # Someone has put an old translation under the new source: on purpose, or from an old copy.
         return human._replace(stale=not approved)
 
-    def _from_another_key(self, human: Version, known: Version | None) -> Version | None:
-        """The version that a text had before it was moved or copied to this key."""
-        others = self.history.with_text(human.text)
-        for other in reversed(others):
-            if other.text == human.text and identity(*other[:2]) == identity(*human[:2]):
+    def _moved_here(self, human: Version) -> Version | None:
+        """The version that the same string had at another place in its list."""
+        own = identity(human.key, human.source)
+        for other in reversed(self.history.with_text(human.text)):
+            if other.text == human.text and identity(other.key, other.source) == own:
                 return other
-        is_new = human.key not in self.history.last
-        if known is None and human.draft and any(is_new or other.author == "machine" for other in others):
+        return None
+
+    def _copied_here(self, human: Version) -> Version | None:
+        """The version of another string, if a tool or an older copy of the file has put its text here."""
+        others, is_new = self.history.with_text(human.text), human.key not in self.history.last
+        if human.draft and any(is_new or other.author == "machine" for other in others):
             return Version(human.key, "", human.text, "machine", "pending")  # It is a guess by msgmerge.
-        for other in others if known is None and not self.marks_review else ():
+        if self.marks_review:
+            return None
+        for other in others:
             was_renamed = is_new and other.status == "current" and other.key not in self.found
             is_near = other.key not in self.units or NUMBERS.sub("", other.key) == NUMBERS.sub("", human.key)
-            if was_renamed or (
-                is_near and other.author == "human" and other.status in ("unplaced", "earlier")
-            ):
+            is_retired = other.author == "human" and other.status in ("unplaced", "earlier")
+            if was_renamed or (is_near and is_retired):
                 return other
         return None
 
@@ -146,9 +151,5 @@ class Attribution:
     @cached_property
     def _left_behind(self) -> dict[tuple[str, str], str]:
         """The keys that sources had before they moved."""
-        moved = (
-            each
-            for key, each in self.history.last.items()
-            if self._keys.get(identity(key, each.source)) != key
-        )
-        return {identity(each.key, each.source): each.key for each in moved}
+        before = {key: identity(key, each.source) for key, each in self.history.last.items()}
+        return {own: key for key, own in before.items() if self._keys.get(own) != key}

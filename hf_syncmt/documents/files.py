@@ -128,8 +128,8 @@ def _open_output(source: SourceFile, is_named: bool, path: Path, languages: list
         owner = os.path.normpath(path.parent / output.record.input)
         raise SyncMTError(f"{path} is the translation of {owner}. Choose another folder for {source.path}.")
     if not (output.record.versions or output.target.is_new or output.target.positional):
-        is_shared = {unit.key in source.units for unit in output.target.units()}
-        if is_shared == {False}:
+        shares_a_key = any(unit.key in source.units for unit in output.target.units())
+        if not shares_a_key and next(output.target.units(), None):
             raise SyncMTError(
                 f"{path} exists, and has no string in common with {source.path}. "
                 "Move it away, or choose another folder."

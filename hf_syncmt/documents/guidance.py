@@ -42,10 +42,7 @@ def _guidance(merge: Merge, version: Version) -> dict[str, str]:
     """A human translation as the translation of each of its unit's pieces, if it can be trusted."""
     unit = merge.units[version.key]
     # A copy of the source is most often a string that no one has translated yet.
-    if (
-        not version.reviewed
-        or version.text == unit.source
-        or merge.target.problems(unit, merge.language, version.text)
-    ):
+    is_trusted = version.reviewed and version.text != unit.source
+    if not is_trusted or merge.target.problems(unit, merge.language, version.text):
         return {}
     return merge.target.guidance(unit, merge.language, version.text)

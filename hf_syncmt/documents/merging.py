@@ -205,7 +205,8 @@ class Merge:
             return False
         if self.target.marks_review and self.found[version.key].reviewed != version.reviewed:
             return False
-        return held.author == version.author != "machine" or warnings_of(held) == warnings_of(version)
+        is_by_person = held.author == version.author and version.author != "machine"
+        return is_by_person or warnings_of(held) == warnings_of(version)
 
     def removed(self) -> list[Version]:
         """The human translations that `outcome` leaves out, or that an older copy of the file has undone."""
@@ -226,4 +227,4 @@ class Merge:
 
 def warnings_of(version: Version) -> list[str]:
     """What a reviewer is told about a translation."""
-    return [*version.warnings, *[STALE_WARNING] * version.stale]
+    return [*version.warnings, STALE_WARNING] if version.stale else list(version.warnings)

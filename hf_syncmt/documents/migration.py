@@ -7,6 +7,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -41,9 +42,8 @@ def migrated_versions(target: Document, units: Mapping[str, Unit]) -> dict[str, 
 def remove_migrated(output: Path) -> None:
     """Delete the old records beside `output` whose outputs all have new ones."""
     for path in old_records(output):
-        names = {
-            name.partition(" ")[2].rpartition(" ")[0] for name in _read(path) if name.startswith("written ")
-        }
+        sections = (re.fullmatch(r"written (.+) \S+", name) for name in _read(path))
+        names = {match[1] for match in sections if match}
         outputs = filter(Path.exists, map(output.with_name, names))
         if output.name in names and all(Record.path_for(each).exists() for each in outputs):
             path.unlink()
@@ -70,11 +70,11 @@ def _versions(
     name = f"{target.path.name} {language}"
     written = _written_units(sections[f"sources {target.path.name}"], target, units)
     found = target.found(language)
-    places = (
-        dict(zip(written, (unit.key for unit in target.units()), strict=False)) if target.positional else {}
-    )
+    if target.positional:
+        lines = zip(written, target.units(), strict=False)
+        found = {key: found[line.key] for key, line in lines if line.key in found}
     for key, identity, source in _identities(written, units):
-        entry, held = sections[f"written {name}"].get(identity, {}), found.get(places.get(key, key))
+        entry, held = sections[f"written {name}"].get(identity, {}), found.get(key)
         if "machine" in entry:
             yield Version(key, source, entry["machine"], "machine", warnings=tuple(entry.get("warnings", ())))
             continue
@@ -95,9 +95,8 @@ def _versions(
             key, _ = next(keyed_by_source([Unit("", source)], {}))
         elif not key or target.name == "po":
             key += source.partition(FORM_BREAK)[0]
-        yield Version(
-            key, source, translation["value"], "human", "unplaced", draft=not translation["reviewed"]
-        )
+        is_draft = not translation["reviewed"]
+        yield Version(key, source, translation["value"], "human", "unplaced", draft=is_draft)
 
 
 def _written_units(
@@ -107,9 +106,9 @@ def _written_units(
     if target.bilingual:
         return {} if target.is_new else {unit.key: unit for unit in target.units()}
     if target.positional:
-        is_timing = [target.name != "txt", False]
-        slots = sorted(map(int, sources))
-        lines = (Unit("", sources[str(at)], name="timing" * is_timing[at % 2]) for at in slots)
+        # A subtitle file's units were timings and texts in turn.
+        names = cycle([""] if target.name == "txt" else ["timing", ""])
+        lines = (Unit("", sources[slot], name=next(names)) for slot in sorted(sources, key=int))
         return dict(keyed_by_source(lines, {}))
     keys = {json.JSONDecoder().raw_decode(slot.removeprefix("key "))[0]: slot for slot in sources}
     return {

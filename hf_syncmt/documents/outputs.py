@@ -38,10 +38,11 @@ class SourceFile:
 
     def __init__(self, document: Document) -> None:
         self.document, self.path, self.stamp = document, document.path, file_stamp(document.path)
-        units = ((unit.key, unit) for unit in document.units())
-        self.units: Mapping[str, Unit] = document.new_dict(
-            keyed_by_source(document.units(), document.new_dict()) if document.positional else units
-        )
+        if document.positional:
+            keyed = keyed_by_source(document.units(), document.new_dict())
+        else:
+            keyed = ((unit.key, unit) for unit in document.units())
+        self.units: Mapping[str, Unit] = document.new_dict(keyed)
 
     def supplied(self, language: str) -> dict[str, Translation]:
         """The translations into `language` that the source holds itself."""

@@ -22,13 +22,15 @@ def recorded_versions(merge: Merge, outcome: Mapping[str, Version]) -> Iterator[
     keys = sorted(outcome.keys() | merge.history.versions.keys() | merge.held.keys())
     for key in dict.fromkeys([*outcome, *keys]) if merge.target.positional else keys:
         now, own = outcome.get(key), merge.history.versions.get(key, [])
-        if own != [now] or merge.held.get(key) is not now or key in merge.supplied:
+        is_settled = own == [now] and merge.held.get(key) is now and key not in merge.supplied
+        if not is_settled:
             yield from _retired(merge, key, own, now)
         if now:
             yield now if now.status == "current" else now._replace(status="current")
 
 
 def _retired(merge: Merge, key: str, own: list[Version], now: Version | None) -> list[Version]:
+    """The versions of `key` that stay in the record beside `now`, each once."""
     versions = [*own, *filter(None, [merge.held.get(key)])]
     if supplied := merge.supplied.get(key):  # So that the next run can tell whether the input has changed.
         versions.append(Version(key, merge.units[key].source, supplied.value, "input"))
@@ -43,8 +45,13 @@ def _retired(merge: Merge, key: str, own: list[Version], now: Version | None) ->
             version = version._replace(status="earlier")  # It is used again if the human edit is deleted.
         else:
             version = Version(key, "", version.text, version.author, "earlier")
-        retired[version.author, version.text, version.source * (version.author == "human")] = version
+        retired[_distinction(version)] = version
     if now:
-        retired.pop((now.author, now.text, now.source * (now.author == "human")), None)
+        retired.pop(_distinction(now), None)
     surplus = [each for each in retired.values() if each.author == "machine"][:-EARLIER_VERSIONS]
     return [each for each in retired.values() if each not in surplus]
+
+
+def _distinction(version: Version) -> tuple[str, ...]:
+    """A human translation is kept for each source that it was written for, and any other text once."""
+    return version.author, version.text, version.source if version.author == "human" else ""

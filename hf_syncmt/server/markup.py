@@ -25,7 +25,7 @@ def prepare(text: str, kind: str | None, syntax: Syntax) -> tuple[str, Syntax]:
     In HTML a line break is only a space, so it must not end a sentence as it does in plain text. Nor
     does HTML have accelerators.
     """
-    protect = (*syntax.protect, *[WEBLATE_TOKEN] * ("[X" in text))
+    protect = (*syntax.protect, WEBLATE_TOKEN) if "[X" in text else syntax.protect
     if kind != "html":
         return text, syntax._replace(protect=protect)
     text = _SPACE_IN_PROSE.sub(lambda found: " " if found["space"] else found[0], text)
