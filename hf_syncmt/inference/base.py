@@ -3,19 +3,23 @@
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NoReturn
 
+import torch
+
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
-from hf_syncmt.model.search import Tuning
 from hf_syncmt.model.stages import ForcedTokens
+
+DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 
 
 class InferenceModel(SyncMTForConditionalGeneration):
     precision: str
     lock: AbstractContextManager[Any] = nullcontext()  # For parts that serve one call at a time.
 
-    def tune(self, margin: float) -> None:
-        """Swap in the faster parts. For `margin`, see `beams.Ranking`."""
-        self.tuning = Tuning(margin=margin)
+    def prepare_weights(self, device: torch.device) -> None:
+        """Replace the weights, which until now are the original's, with copies that are ready to run."""
+        for weight in self.parameters():
+            weight.data = weight.to(device, DTYPES[self.precision], copy=True)
 
     def generate(self, *arguments: Any, **options: Any) -> Any:
         with self.lock:

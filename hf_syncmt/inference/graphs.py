@@ -22,7 +22,7 @@ from hf_syncmt.model.cache import CachedDecoder, GivenStates, pad
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.decoder import EncoderStates
 from hf_syncmt.model.packing import Packing
-from hf_syncmt.model.search import StepModel, Tuning
+from hf_syncmt.model.stages import StepModel
 
 GRAIN = 32  # Lengths are rounded up to this.
 KEPT_GRAPHS = 64
@@ -91,32 +91,6 @@ class Graphs:
             graph = record()
         self.kept[key] = graph
         return graph
-
-    def advance(
-        self,
-        running: Beams,
-        finished: Beams,
-        following: Continuations,
-        live: Packing,
-        length: Tensor,
-        limits: Tensor,
-        ranking: Ranking,
-    ) -> tuple[Beams, Beams]:
-        """`beams.advance` as a graph."""
-
-        def function(*flat: Tensor) -> tuple[Beams, Beams]:
-            return advance(
-                Beams(*flat[:3]),
-                Beams(*flat[3:6]),
-                Continuations(*flat[6:9]),
-                live,
-                flat[9],
-                flat[10],
-                ranking,
-            )
-
-        inputs = [*running, *finished, *following, length, limits]
-        return self.find(inputs, ranking, lambda: Graph(function, inputs))(inputs)
 
 
 class FixedShapeDecoder(CachedDecoder):
@@ -192,8 +166,24 @@ class GraphModel(InferenceModel):
         self.graphs = Graphs()
         self.lock = threading.RLock()  # A graph has one set of buffers.
 
-    def tune(self, margin: float) -> None:
-        self.tuning = Tuning(self.graphs.advance, margin=margin)
+    def advance(
+        self,
+        running: Beams,
+        finished: Beams,
+        following: Continuations,
+        live: Packing,
+        length: Tensor,
+        limits: Tensor,
+        ranking: Ranking,
+    ) -> tuple[Beams, Beams]:
+        """`beams.advance` as a graph."""
+
+        def function(*flat: Tensor) -> tuple[Beams, Beams]:
+            running, finished, following = Beams(*flat[:3]), Beams(*flat[3:6]), Continuations(*flat[6:9])
+            return advance(running, finished, following, live, flat[9], flat[10], ranking)
+
+        inputs = [*running, *finished, *following, length, limits]
+        return self.graphs.find(inputs, ranking, lambda: Graph(function, inputs))(inputs)
 
     def start_decoding(
         self, encoded: EncoderStates, given: GivenStates | None, languages: int, beams: int

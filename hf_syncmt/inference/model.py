@@ -1,11 +1,10 @@
 """`model.for_inference()`: the same model and search, with faster parts swapped in."""
 
 import math
-from typing import Any
 
 import torch
 
-from hf_syncmt.inference.base import InferenceModel
+from hf_syncmt.inference.base import DTYPES, InferenceModel
 from hf_syncmt.inference.folding import FoldedAttentionFusion
 from hf_syncmt.inference.graphs import GraphModel
 from hf_syncmt.inference.hardware import has_fast_bf16
@@ -13,7 +12,6 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.fusion import AttentionFusion
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 
-DTYPES = {"bf16": torch.bfloat16, "fp16": torch.float16, "fp32": torch.float32}
 MARGIN = 1.5  # In nats: how far a hypothesis may trail its language's best, except in fp32.
 
 
@@ -49,21 +47,13 @@ def build_inference_model(
     if precision == "int8" or (precision == "fp32" and device.type == "cpu" and not graphs):
         from hf_syncmt.inference.cpu.model import KernelModel  # Only a CPU pays for importing Numba.
 
-        tuned = _copy(model, KernelModel, precision).cpu()
+        tuned = model.clone(KernelModel)
     else:
-        tuned = _copy(model, GraphModel if graphs else InferenceModel, precision)
-        for weight in tuned.parameters():
-            weight.data = weight.to(device, DTYPES[precision], copy=True)  # They were the original's.
-    tuned.eval().tune(margin=math.inf if precision == "fp32" else MARGIN)
-    return tuned
-
-
-def _copy(model: SyncMTForConditionalGeneration, kind: type[InferenceModel], precision: str) -> Any:
-    copied = model.clone(kind).requires_grad_(False)
-    copied.precision = precision
-    for layer in copied.decoder.layers:
+        tuned = model.clone(GraphModel if graphs else InferenceModel)
+    for layer in tuned.decoder.layers:
         if isinstance(layer.self_attn, AttentionFusion):
-            layer.self_attn = FoldedAttentionFusion(copied.config, layer.self_attn.float()).requires_grad_(
-                False
-            )
-    return copied
+            layer.self_attn = FoldedAttentionFusion(tuned.config, layer.self_attn.float())
+    tuned.precision = precision
+    tuned.margin = math.inf if precision == "fp32" else MARGIN
+    tuned.requires_grad_(False).eval().prepare_weights(device)
+    return tuned

@@ -5,7 +5,6 @@ length penalty and `early_stopping`.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -116,9 +115,6 @@ def advance(
         leader = best.maximum(finished.scores[:, :1] * divisor)
         goes_on = goes_on & (running.scores >= leader - ranking.margin)
     return running.rescored(running.scores, goes_on), finished
-
-
-Advance = Callable[[Beams, Beams, Continuations, Packing, Tensor, Tensor, Ranking], tuple[Beams, Beams]]
 
 
 def _best(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:

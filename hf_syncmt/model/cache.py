@@ -40,7 +40,7 @@ def pad(paths: Tensor, steps: int) -> Tensor:
 
 
 class CachedDecoder:
-    """The search's view of the network. See `search.StepModel`."""
+    """The search's view of the network. See `stages.StepModel`."""
 
     fixed_shape = False
 

@@ -19,9 +19,8 @@ class Selection(NamedTuple):
     renormalize: bool  # Whether the banned tokens' probability goes to the others.
 
 
-# From states, [hypothesis, d_model], to tokens and their log-probabilities, [hypothesis, candidate]. No token
-# comes twice, and an empty place holds -1 and minus infinity.
-BestTokens = Callable[[Tensor, Selection], tuple[Tensor, Tensor]]
+# Changes the log-probabilities of a block of rows, [row, vocab], in place.
+Edit = Callable[[slice, Tensor], None]
 
 
 def best_tokens(
@@ -29,9 +28,12 @@ def best_tokens(
     vocab_size: int,
     states: Tensor,
     selection: Selection,
-    edit: Callable[[slice, Tensor], None] | None = None,
+    edit: Edit | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """`BestTokens` by scoring the whole vocabulary. `edit` may change a block of rows' log-probabilities."""
+    """From `states`, [hypothesis, d_model], to tokens and their log-probabilities, [hypothesis, candidate].
+
+    No token comes twice, and an empty place holds -1 and minus infinity.
+    """
     found = []
     size = block_rows(states, vocab_size)
     for start in range(0, len(states), size):

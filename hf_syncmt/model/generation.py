@@ -12,9 +12,9 @@ from transformers.utils import ModelOutput
 from .beams import Beams
 from .configuration import SyncMTConfig
 from .errors import SyncMTError
+from .hooks import Hooks
 from .network import IGNORED
-from .processors import with_processors
-from .rules import Constraint, Hooks, Rules
+from .rules import Constraint, Rules
 from .search import SynchronousSearch, Task
 from .settings import SearchSettings
 from .source_encoder import source_mask
@@ -77,9 +77,8 @@ class SynchronousGeneration(DecodingStages):
             raise SyncMTError(f"wanted must be [batch, language], {list(shape)}, not {list(wanted.shape)}.")
         wanted = torch.ones(shape, dtype=torch.bool) if wanted is None else wanted.bool().cpu()
         with torch.inference_mode():
-            hooks = Hooks(constraint, rules if isinstance(rules, Sequence) else [rules])
+            hooks = Hooks(settings, constraint, rules, self.logits, len(input_ids))
             job = _Job(self, input_ids, mask, encoder_outputs, settings, hooks)
-            job.hooks = with_processors(job.hooks, settings, self.logits, job.tags(codes), len(input_ids))
             searches = settings.num_return_sequences if settings.do_sample else 1
             found = Beams.join([job.search(codes, wanted, given or {}) for _ in range(searches)], dim=1)
         tokens, paths, scores = (part[:, : settings.num_return_sequences].flatten(0, 1) for part in found)
@@ -172,13 +171,9 @@ class _Job:
     def _search_group(self, codes: list[str], columns: list[int], wanted: Tensor, given: Any) -> Beams:
         model, settings, wanted = self.model, self.settings, wanted.to(self.input_ids.device)
         decoder = model.start_decoding(self._encode(codes, wanted), given, len(codes), settings.num_beams)
-        together = model.config.writes_together and len(codes) > 1
         languages = self.input_ids.new_tensor(columns)
-        task = Task(self.tags(codes), languages, wanted, self.min_length, self.max_length, together)
-        vocab_size = model.config.target_vocab_size
-        return SynchronousSearch(
-            decoder, model.logits, vocab_size, task, settings, self.hooks, model.tuning
-        ).run()
+        task = Task(self.tags(codes), languages, wanted, self.min_length, self.max_length)
+        return SynchronousSearch(model, decoder, task, settings, self.hooks).run()
 
     def _labels(self, given: Given) -> dict[str, list[list[int]]]:
         """Each language's given translations, ending with EOS. A sentence that has none has no ids."""

@@ -1,10 +1,9 @@
-"""How a caller steers a search, and the settings that ban tokens."""
+"""How a caller steers a search: with a constraint on the whole vocabulary, or with rules for a few tokens."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import torch
 from torch import Tensor
 
 
@@ -35,21 +34,3 @@ class Rules(Protocol):
 
     def rescore(self, hypotheses: Hypotheses, tokens: Tensor, log_probs: Tensor) -> Tensor:
         """New log-probabilities for the candidates, [hypothesis, candidate]. An empty place holds -1."""
-
-
-@dataclass
-class Hooks:
-    """All that a caller adds to a search. They act in this order."""
-
-    constraint: Constraint | None = None
-    rules: Sequence[Rules] = ()
-    # Draws one of the candidates, given their tokens and log-probabilities: its place, [hypothesis, 1].
-    sample: Callable[[Tensor, Tensor], Tensor] | None = None
-    # Whether each of some sequences, [sequence, time] from the tag on, ends with its last token.
-    stop: Callable[[Tensor], Tensor] | None = None
-
-
-def repeating_tokens(text: Tensor, size: int) -> Tensor:
-    """The tokens that would repeat an n-gram of `text`, [hypothesis, time], with -1 in the other places."""
-    ngrams = text.unfold(1, size, 1)  # [hypothesis, start, size]
-    return torch.where((ngrams[:, :, :-1] == ngrams[:, -1:, 1:]).all(dim=2), ngrams[:, :, -1], -1)

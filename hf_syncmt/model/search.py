@@ -4,53 +4,22 @@ Each language has a beam of its own. The languages meet only in the model, throu
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from .beams import Advance, Beams, Continuations, Ranking, advance
-from .candidates import BestTokens, Selection, best_tokens
+from .beams import Beams, Continuations, Ranking
+from .candidates import Selection
+from .hooks import Hooks
 from .packing import Packing
-from .rules import Hooks, Hypotheses, repeating_tokens
+from .rules import Hypotheses
 from .settings import SearchSettings
+from .stages import DecodingStages, StepModel
 
 GRAIN = 32  # The beams grow by this many steps at a time.
 SPARE_CANDIDATES = 12  # How many more of the likeliest tokens are scored when rules may refuse some.
-
-
-class StepModel(Protocol):
-    """The decoder, as the search sees it."""
-
-    # If true, every place of every beam is computed until the whole batch ends, so no shape depends on a
-    # tensor's value and no step waits for the device.
-    fixed_shape: bool
-
-    def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
-        """Feed `tokens`, [batch, beam, language], and return the `live` states, [hypothesis, d_model].
-
-        `own` holds each hypothesis's path, and `partners` the path that the other languages' hypotheses of
-        that rank read, if they read any. Both are [batch, beam, language, time].
-        """
-
-    def select(self, rows: Tensor) -> None:
-        """Keep only these sentences."""
-
-    def all_false(self, flags: Tensor) -> bool:
-        """Whether no flag is set. The answer may be for the flags of an earlier call."""
-
-
-@dataclass(frozen=True)
-class Tuning:
-    """The parts of a search that `for_inference()` swaps for faster ones."""
-
-    advance: Advance = advance
-    best_tokens: BestTokens | None = None  # Used unless a constraint needs the whole vocabulary.
-    margin: float = math.inf  # See `Ranking`.
 
 
 @dataclass
@@ -62,35 +31,30 @@ class Task:
     wanted: Tensor  # [batch, language]
     min_length: Tensor  # [batch]: the bounds on new tokens.
     max_length: Tensor
-    together: bool  # Whether the languages read each other.
 
 
 class SynchronousSearch:
     def __init__(
-        self,
-        decoder: StepModel,
-        logits: Callable[[Tensor], Tensor],
-        vocab_size: int,
-        task: Task,
-        settings: SearchSettings,
-        hooks: Hooks,
-        tuning: Tuning,
+        self, model: DecodingStages, decoder: StepModel, task: Task, settings: SearchSettings, hooks: Hooks
     ) -> None:
+        self.model = model
         self.decoder = decoder
         self.task = task
         self.settings = settings
         self.hooks = hooks
-        self.tuning = tuning
-        self.best = (settings.top_k or vocab_size) if hooks.sample else 2 * settings.num_beams
-        self.score_vocabulary = partial(best_tokens, logits, vocab_size)
+        self.together = model.config.writes_together and len(task.languages) > 1
+        vocab_size = model.config.target_vocab_size
+        self.candidates = (settings.top_k or vocab_size) if settings.do_sample else 2 * settings.num_beams
+        if hooks.rules:
+            self.candidates += SPARE_CANDIDATES
         # An n-best list is made of the very hypotheses that a margin would drop.
-        margin = tuning.margin if settings.num_return_sequences == 1 else math.inf
+        margin = model.margin if settings.num_return_sequences == 1 else math.inf
         self.ranking = Ranking(settings.length_penalty, settings.early_stopping, margin)
 
         # Read once, so that a step knows which settings can apply without asking the device.
         self.tag_lengths = (task.tags >= 0).sum(dim=0)
-        self.shortest_tag, self.longest_tag = _span(self.tag_lengths)
-        self.lowest_limit, self.highest_limit = _span(task.max_length)
+        self.shortest_tag, self.longest_tag = map(int, self.tag_lengths.aminmax())
+        self.lowest_limit, self.highest_limit = map(int, task.max_length.aminmax())
         self.highest_minimum = int(task.min_length.max())
 
         device, (batch, languages) = task.tags.device, task.wanted.shape
@@ -144,10 +108,10 @@ class SynchronousSearch:
             room = (written // GRAIN + 1) * GRAIN + 1
             self.running, self.finished = self.running.padded(room), self.finished.padded(room)
         so_far, own = self.running.tokens[..., : written + 1], self.running.paths[..., : written + 1]
-        partners = self._partner_paths(own, live.real) if self.task.together else None
+        partners = self._partner_paths(own, live.real) if self.together else None
         states = self.decoder.step(so_far[..., -1], own, partners, live)
         following = self._continuations(live.pack(so_far), live.pack(self.places), states)
-        self.running, self.finished = self.tuning.advance(
+        self.running, self.finished = self.model.advance(
             self.running, self.finished, following, live, self.lengths[written + 1], self.limits, self.ranking
         )
 
@@ -173,63 +137,36 @@ class SynchronousSearch:
             tokens = so_far.new_empty(len(states), 2)
             log_probs = torch.empty_like(tokens, dtype=torch.float32)
         else:
-            tokens, log_probs = self._candidates(hypotheses, written)
+            tokens, log_probs = self._candidates(so_far, hypotheses)
         if (last := self.settings.forced_eos_token_id) is not None and written + 1 >= self.lowest_limit:
             tokens, log_probs = _force(tokens, log_probs, torch.where(hypotheses.steps_left == 1, last, -1))
         if written + 1 < self.longest_tag:
             tokens, log_probs = _force(tokens, log_probs, self.task.tags[written + 1, column])
+        return Continuations(tokens, log_probs, self.hooks.ends(so_far, tokens))
 
-        ends = tokens == self.settings.eos_token_id
-        if self.hooks.stop:
-            longer = torch.cat([so_far.repeat_interleave(tokens.shape[1], 0), tokens.reshape(-1, 1)], dim=1)
-            ends |= self.hooks.stop(longer.clamp(min=0)).view_as(ends)
-        return Continuations(tokens, log_probs, ends)
-
-    def _candidates(self, hypotheses: Hypotheses, written: int) -> tuple[Tensor, Tensor]:
-        """Each hypothesis's likeliest next tokens and those of the hooks, with their log-probabilities."""
-        constraint, rules = self.hooks.constraint, self.hooks.rules
+    def _candidates(self, so_far: Tensor, hypotheses: Hypotheses) -> tuple[Tensor, Tensor]:
+        """Each hypothesis's likeliest next tokens and those of the rules, with their log-probabilities."""
+        proposed = [rules.propose(hypotheses) for rules in self.hooks.rules]
         selection = Selection(
-            self.best + (SPARE_CANDIDATES if rules else 0),
-            _side_by_side([each.propose(hypotheses) for each in rules], hypotheses),
-            _side_by_side(self._banned(hypotheses, written), hypotheses),
+            self.candidates,
+            torch.cat(proposed, dim=1) if proposed else so_far[:, :0],
+            self._banned(hypotheses, written=so_far.shape[1] - 1),
             self.settings.renormalize_logits,
         )
-        if constraint:
-            tokens, log_probs = self.score_vocabulary(
-                hypotheses.states, selection, lambda rows, scores: constraint(hypotheses[rows], scores)
-            )
-        else:
-            screened = None if self.hooks.sample else self.tuning.best_tokens
-            tokens, log_probs = (screened or self.score_vocabulary)(hypotheses.states, selection)
-        for each in rules:
-            log_probs = each.rescore(hypotheses, tokens, log_probs).masked_fill(tokens < 0, -math.inf)
-        if self.hooks.sample:  # The beams take two candidates, so an empty place follows the one drawn.
-            drawn = self.hooks.sample(tokens, log_probs)
-            tokens = functional.pad(tokens.gather(1, drawn), (0, 1), value=-1)
-            log_probs = functional.pad(log_probs.gather(1, drawn), (0, 1), value=-math.inf)
-        return tokens, log_probs
+        edit = partial(self.hooks.edit, so_far, hypotheses) if self.hooks.need_whole_vocabulary else None
+        return self.hooks.choose(hypotheses, *self.model.best_tokens(hypotheses.states, selection, edit))
 
-    def _banned(self, hypotheses: Hypotheses, written: int) -> list[Tensor]:
+    def _banned(self, hypotheses: Hypotheses, written: int) -> Tensor:
         """Transformers' own bans, so that a model without fusion finds what Transformers would."""
         banned = [self.suppressed.expand(len(hypotheses.tokens), -1)]
         if written < self.highest_minimum:
             too_short = self.task.min_length[hypotheses.sentence, None] > written
             banned.append(torch.where(too_short, self.settings.eos_token_id, -1))
         if 0 < (size := self.settings.no_repeat_ngram_size) <= hypotheses.tokens.shape[1]:
-            banned.append(repeating_tokens(hypotheses.tokens, size))
-        return banned
-
-
-def _span(values: Tensor) -> tuple[int, int]:
-    listed = values.tolist()
-    return min(listed), max(listed)
-
-
-def _side_by_side(tokens: list[Tensor], hypotheses: Hypotheses) -> Tensor:
-    """Join any number of [hypothesis, n]."""
-    if len(tokens) > 1:
-        return torch.cat(tokens, dim=1)
-    return tokens[0] if tokens else hypotheses.tokens[:, :0]
+            ngrams = hypotheses.tokens.unfold(1, size, 1)  # [hypothesis, start, size]
+            would_repeat = (ngrams[:, :, :-1] == ngrams[:, -1:, 1:]).all(dim=2)
+            banned.append(torch.where(would_repeat, ngrams[:, :, -1], -1))
+        return torch.cat(banned, dim=1)
 
 
 def _force(tokens: Tensor, log_probs: Tensor, forced: Tensor) -> tuple[Tensor, Tensor]:

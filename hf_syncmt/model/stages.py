@@ -1,16 +1,19 @@
 """The stages of decoding, which a tuned model replaces one by one, and how much one search may hold."""
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
 
+from .beams import advance
 from .cache import CachedDecoder, GivenStates
+from .candidates import Edit, Selection, best_tokens
 from .errors import SyncMTError
 from .loss import block_rows
 from .network import IGNORED, SyncMTNetwork
-from .search import StepModel, Tuning
+from .packing import Packing
 
 CPU_CACHE_BYTES = 2**29  # The most that a search's keys and values should take.
 GPU_CACHE_SHARE = 1 / 8
@@ -26,10 +29,32 @@ class ForcedTokens(NamedTuple):
     language: Tensor  # [token]: an index into `tgt_lang`.
 
 
+class StepModel(Protocol):
+    """The decoder, as the search sees it."""
+
+    # If true, every place of every beam is computed until the whole batch ends, so no shape depends on a
+    # tensor's value and no step waits for the device.
+    fixed_shape: bool
+
+    def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
+        """Feed `tokens`, [batch, beam, language], and return the `live` states, [hypothesis, d_model].
+
+        `own` holds each hypothesis's path, and `partners` the path that the other languages' hypotheses of
+        that rank read, if they read any. Both are [batch, beam, language, time].
+        """
+
+    def select(self, rows: Tensor) -> None:
+        """Keep only these sentences."""
+
+    def all_false(self, flags: Tensor) -> bool:
+        """Whether no flag is set. The answer may be for the flags of an earlier call."""
+
+
 class DecodingStages(SyncMTNetwork):
     """What `encode` and `read_given` return is passed on unread, so a subclass may choose its own types."""
 
-    tuning = Tuning()
+    margin = math.inf  # See `beams.Ranking`.
+    advance = staticmethod(advance)
 
     def target_codes(self, tgt_lang: str | Sequence[str] | None) -> list[str]:
         if tgt_lang is None:
@@ -43,6 +68,9 @@ class DecodingStages(SyncMTNetwork):
 
     def start_decoding(self, encoded: Any, given: Any, languages: int, beams: int) -> StepModel:
         return CachedDecoder(self, encoded, given, languages, beams)
+
+    def best_tokens(self, states: Tensor, selection: Selection, edit: Edit | None) -> tuple[Tensor, Tensor]:
+        return best_tokens(self.logits, self.config.target_vocab_size, states, selection, edit)
 
     def read_given(self, encoded: Any, labels: Tensor, language_ids: Tensor) -> Any:
         """The keys and values of given translations, `labels` [batch, language, time]."""
@@ -115,18 +143,15 @@ class DecodingStages(SyncMTNetwork):
         if self.config.writes_together:
             languages = min(languages, self.config.group_size or languages)
         hypotheses = CPU_HYPOTHESES if self.device.type == "cpu" else GPU_HYPOTHESES
-        fitting = self._languages_in_memory(source_length, num_beams) // (languages + given)
+        fitting = self.languages_at_once(source_length, num_beams) // (languages + given)
         return max(1, min(fitting, hypotheses // (languages * num_beams + given)))
 
     def languages_at_once(self, source_length: int, num_beams: int) -> int:
         """How many languages of one sentence fit into a search."""
-        return max(1, self._languages_in_memory(source_length, num_beams))
-
-    def _languages_in_memory(self, source_length: int, num_beams: int) -> int:
         config, device = self.config, self.device
         budget = CPU_CACHE_BYTES
         if device.type == "cuda":
             budget = int(torch.cuda.get_device_properties(device).total_memory * GPU_CACHE_SHARE)
         width = config.d_kv * config.decoder_attention_heads if config.d_kv else config.d_model
         positions = num_beams * (source_length * 3 // 2 + 8) + source_length  # Of a typical translation.
-        return budget // (positions * config.decoder_layers * 2 * width * self.dtype.itemsize)
+        return max(1, budget // (positions * config.decoder_layers * 2 * width * self.dtype.itemsize))

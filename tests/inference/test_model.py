@@ -2,7 +2,6 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 import torch
@@ -161,8 +160,8 @@ def test_a_screen_that_misses_the_best_tokens_is_not_used(starter, monkeypatch):
 def test_only_the_best_translation_is_searched_with_a_margin():
     model = searching_model("none")
     tuned = model.for_inference("fp32")
-    assert tuned.tuning.margin == math.inf
-    tuned.tuning = replace(tuned.tuning, margin=0.0)
+    assert tuned.margin == math.inf
+    tuned.margin = 0.0
     assert_same_search(tuned, model, **SEARCH)
     watcher = screening.Watcher()
     tuned.generate(**padded(SOURCES), num_beams=3, max_new_tokens=7, rules=watcher)

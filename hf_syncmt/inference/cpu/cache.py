@@ -21,7 +21,7 @@ from hf_syncmt.model.packing import Packing
 
 
 class SlotDecoder:
-    """The twin of `CachedDecoder`. See `search.StepModel`."""
+    """The twin of `CachedDecoder`. See `stages.StepModel`."""
 
     fixed_shape = False
 

@@ -13,9 +13,10 @@ from hf_syncmt.inference.cpu.linear import KernelLinear
 from hf_syncmt.inference.cpu.screening import fit_screen
 from hf_syncmt.inference.cpu.stacks import KernelDecoder, KernelEncoder, Sequences
 from hf_syncmt.inference.cpu.vocabulary import ByteTable, FloatTable, ScreenedOutput
+from hf_syncmt.model.candidates import Edit, Selection
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.network import IGNORED
-from hf_syncmt.model.search import StepModel, Tuning
+from hf_syncmt.model.stages import StepModel
 
 
 class KernelModel(InferenceModel):
@@ -23,13 +24,15 @@ class KernelModel(InferenceModel):
 
     device, dtype = torch.device("cpu"), torch.float32
     lock = threading.RLock()  # One for the process: without OpenMP, Numba runs one parallel kernel at a time.
+    advance = staticmethod(advance_in_place)
     lm_head: Any
     embedding: Any
     target_embedding: Any
     encoder: Any
     decoder: Any
 
-    def tune(self, margin: float) -> None:
+    def prepare_weights(self, device: torch.device) -> None:
+        self.to(device)
         int8 = self.precision == "int8"
         weights = (weight for weight in self.parameters() if weight is not self.logits_bias)
         if not all(weight.sum().isfinite() for weight in weights):  # The kernels could hide them.
@@ -45,15 +48,18 @@ class KernelModel(InferenceModel):
         self.output: KernelLinear | ScreenedOutput
         if isinstance(self.output_table, ByteTable):
             self.output = ScreenedOutput(self.output_table, bias)
-            self.tuning = Tuning(advance_in_place, self.output.best_tokens, margin)
             fit_screen(self, self.output)
         else:
             self.output = KernelLinear(torch.from_numpy(self.output_table.rows), bias, int8=False)
-            self.tuning = Tuning(advance_in_place, margin=margin)
 
     def logits(self, hidden: Tensor) -> Tensor:
         with self.lock:
             return torch.from_numpy(self.output(hidden.float().contiguous().numpy()))
+
+    def best_tokens(self, states: Tensor, selection: Selection, edit: Edit | None) -> tuple[Tensor, Tensor]:
+        if edit is None and isinstance(self.output, ScreenedOutput):
+            return self.output.best_tokens(states, selection)
+        return super().best_tokens(states, selection, edit)
 
     def output_rows(self, tokens: Tensor) -> Tensor:
         return self.output_table(tokens)

@@ -88,7 +88,7 @@ class ScreenedOutput:
         return logits
 
     def best_tokens(self, states: Tensor, selection: Selection) -> tuple[Tensor, Tensor]:
-        """See `candidates.BestTokens`."""
+        """The twin of `candidates.best_tokens`."""
         scaled = states.numpy() * self.table.spread
         proposed, banned = selection.proposed.numpy().copy(), selection.banned.numpy().copy()
         tokens = np.empty((len(scaled), selection.best + proposed.shape[1]), np.int64)
