@@ -32,7 +32,7 @@ class InferenceModel(SyncMTForConditionalGeneration):
     def _only_generates(self, *arguments: Any, **options: Any) -> NoReturn:
         raise SyncMTError("A model from for_inference() only generates; use the model that it was made from.")
 
-    forward = save_pretrained = clone = get_encoder = encode_from = _only_generates
+    forward = save_pretrained = clone = get_encoder = reused_states = _only_generates
 
     def for_inference(self, precision: str = "auto", **options: Any) -> "InferenceModel":
         return self if precision in ("auto", self.precision) and not options else self._only_generates()

@@ -18,10 +18,10 @@ from torch.nn import functional
 
 from hf_syncmt.inference.base import InferenceModel
 from hf_syncmt.model.beams import Beams, Continuations, Ranking, advance
-from hf_syncmt.model.cache import CachedDecoder, GivenStates, pad
+from hf_syncmt.model.cache import CachedDecoder, GivenStates
 from hf_syncmt.model.configuration import SyncMTConfig
 from hf_syncmt.model.decoder import EncoderStates
-from hf_syncmt.model.packing import Packing
+from hf_syncmt.model.packing import Packing, pad_to
 from hf_syncmt.model.stages import StepModel
 
 GRAIN = 32  # Lengths are rounded up to this.
@@ -108,9 +108,7 @@ class FixedShapeDecoder(CachedDecoder):
             [functional.pad(value, (0, 0, 0, more)) for value in encoded.values],
             functional.pad(encoded.bias, (0, more), value=torch.finfo(encoded.bias.dtype).min / 2),
         )
-        self.given = functional.pad(
-            self.given, (0, 0, 0, round_up(self.given.shape[1]) - self.given.shape[1])
-        )
+        self.given = pad_to(self.given, round_up(self.given.shape[2]), False)
 
     def all_false(self, flags: Tensor) -> bool:
         """Answers for the previous call, so that the device always has a step of work in its queue."""
@@ -128,9 +126,9 @@ class FixedShapeDecoder(CachedDecoder):
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
         time = own.shape[-1] - 1
         if self.graph is None or time == self.steps:
-            self.resize(max(round_up(time + 1), self.given.shape[1]))
+            self.resize(max(round_up(time + 1), self.given.shape[2]))
             self.graph = None
-        paths = [pad(path, self.steps) for path in (own, partners) if path is not None]
+        paths = [pad_to(path, self.steps) for path in (own, partners) if path is not None]
         inputs = [tokens, tokens.new_full((1,), time), *paths]
         if self.graph is None:
             self.graph = self._take_over(inputs)

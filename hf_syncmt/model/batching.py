@@ -1,12 +1,14 @@
 """Searching any number of tokenised sources, in batches of similar length."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+import sys
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 
 from .errors import SyncMTError
+from .packing import pad_rows
 
 # Makes `generate`'s `rules` or `constraint` for a batch, from its sources' indices and `tgt_lang`.
 BatchHooks = Callable[[list[int], list[str]], dict[str, Any]]
@@ -58,50 +60,48 @@ def search_in_batches(
     for queue in queues.values():
         languages = len({code for n in queue for code in rows[n].targets})
         written, given = max(len(rows[n].targets) for n in queue), max(len(rows[n].given) for n in queue)
-        start, most_tokens = 0, None
-        while start < len(queue):
-            length = len(rows[queue[start]].ids)
-            fitting = max(1, model.languages_at_once(length, beams) // languages)
+        most_tokens = sys.maxsize  # Of a batch's sources. It drops whenever a batch does not fit.
+        while queue:
+            length = len(rows[queue[0]].ids)
+            fitting = model.languages_at_once(length, beams) // languages
             size = batch_size or min(fitting, model.batch_size(length, written, beams, given))
-            batch = queue[start : start + (min(size, max(1, most_tokens // length)) if most_tokens else size)]
-            codes = sorted({code for n in batch for code in rows[n].targets})
-            arguments = _arguments(model, [rows[n] for n in batch], codes)
+            batch = queue[: max(1, min(size, most_tokens // length))]
             try:
-                output = model.generate(**options | arguments | (hooks(batch, codes) if hooks else {}))
+                results |= _search_batch(model, {n: rows[n] for n in batch}, hooks, options)
+                del queue[: len(batch)]
             except torch.OutOfMemoryError as error:
                 if len(batch) == 1:
                     advice = "use fewer beams or languages, or another device"
                     raise SyncMTError(f"One sentence does not fit into {model.device}; {advice}.") from error
                 most_tokens = len(batch) // 2 * length
-                continue
-            results.update(
-                zip(batch, _read(model.config, output, [rows[n] for n in batch], codes), strict=True)
-            )
-            start += len(batch)
     return [results[n] for n in range(len(rows))]
 
 
-def _arguments(model: Any, batch: list[SourceRow], codes: list[str]) -> dict[str, Any]:
-    length = len(batch[0].ids)
-    padded = [row.ids + [model.config.pad_token_id] * (length - len(row.ids)) for row in batch]
-    given = {code for row in batch for code in row.given}
-    return {
-        "input_ids": torch.tensor(padded, device=model.device),
+def _search_batch(
+    model: Any, batch: dict[int, SourceRow], hooks: BatchHooks | None, options: dict[str, Any]
+) -> dict[int, dict[str, Found]]:
+    """One call of `generate`. Both `batch` and the result are keyed by the rows' indices."""
+    config, rows = model.config, list(batch.values())
+    codes = sorted({code for row in rows for code in row.targets})
+    given = {code for row in rows for code in row.given}
+    options = options | {
+        "input_ids": pad_rows([row.ids for row in rows], config.pad_token_id).to(model.device),
         "tgt_lang": codes,
-        "wanted": torch.tensor([[code in row.targets for code in codes] for row in batch]),
-        "given": {code: [row.given.get(code) for row in batch] for code in given},
+        "wanted": torch.tensor([[code in row.targets for code in codes] for row in rows]),
+        "given": {code: [row.given.get(code) for row in rows] for code in given},
         "return_dict_in_generate": True,
         "num_return_sequences": 1,
-    } | ({"max_new_tokens": [row.limit for row in batch]} if batch[0].limit else {})
+    }
+    if rows[0].limit:
+        options["max_new_tokens"] = [row.limit for row in rows]
+    output = model.generate(**options | (hooks(list(batch), codes) if hooks else {}))
 
-
-def _read(config: Any, output: Any, batch: list[SourceRow], codes: list[str]) -> Iterator[dict[str, Found]]:
+    results: dict[int, dict[str, Found]] = {n: {} for n in batch}
     columns = output.sequences.tolist(), output.log_probs.tolist(), output.cut_off.tolist()
     special = (config.eos_token_id, config.pad_token_id)
-    for row, *cells in zip(batch, *columns, strict=True):
-        found = {}
+    for n, *cells in zip(batch, *columns, strict=True):
         for code, ids, log_prob, cut_off in zip(codes, *cells, strict=True):
-            if code in row.targets:
-                written = ids[len(config.tag(code)) if config.tag_position == "decoder" else 1 :]
-                found[code] = Found([token for token in written if token not in special], log_prob, cut_off)
-        yield found
+            if code in batch[n].targets:
+                text = [token for token in ids[len(config.prefix(code)) :] if token not in special]
+                results[n][code] = Found(text, log_prob, cut_off)
+    return results

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from .packing import Packing
+from .packing import Packing, pad_to
 
 
 class Beams(NamedTuple):
@@ -38,11 +37,7 @@ class Beams(NamedTuple):
         return self._replace(scores=torch.where(where, scores, -math.inf))
 
     def padded(self, length: int) -> "Beams":
-        if length == self.tokens.shape[-1]:
-            return self
-        more = (0, length - self.tokens.shape[-1])
-        tokens, paths = (functional.pad(ids, more, value=-1) for ids in (self.tokens, self.paths))
-        return Beams(tokens, paths, self.scores)
+        return Beams(pad_to(self.tokens, length), pad_to(self.paths, length), self.scores)
 
     @staticmethod
     def join(parts: list["Beams"], dim: int) -> "Beams":
@@ -93,9 +88,8 @@ def advance(
     # Twice as many as beams, so that enough do not end.
     scores, ranks = _best(by_language(running.scores[..., None] + following.log_probs), 2 * beams)
     longer = running.take(ranks // following.tokens.shape[-1], scores)
-    longer.tokens.index_copy_(
-        3, length, by_language(following.tokens).gather(1, ranks).clamp_(min=0)[..., None]
-    )
+    tokens = by_language(following.tokens).gather(1, ranks).clamp_(min=0)
+    longer.tokens.index_copy_(3, length, tokens[..., None])
     ends = by_language(following.ends).gather(1, ranks) | (length >= limits)
     divisor = length.float() ** ranking.length_penalty
 

@@ -20,7 +20,7 @@ from torch.nn import functional
 from .decoder import EncoderStates
 from .fusion import FUSIONS
 from .network import SyncMTNetwork
-from .packing import Packing
+from .packing import Packing, pad_to
 
 GROWTH = 4  # The fewest steps by which the cache grows.
 
@@ -31,12 +31,7 @@ class GivenStates:
 
     keys: list[Tensor]  # For each layer, [batch, head, language, time, dim].
     values: list[Tensor]
-    real: Tensor  # [batch, time, language]
-
-
-def pad(paths: Tensor, steps: int) -> Tensor:
-    more = steps - paths.shape[-1]
-    return functional.pad(paths, (0, more), value=-1) if more else paths
+    real: Tensor  # [batch, language, time]
 
 
 class CachedDecoder:
@@ -59,12 +54,11 @@ class CachedDecoder:
         batch, heads, _, _, dim = like.shape
         # Most attention reads the filled part of a preallocated cache in place. Pooling the languages, or
         # bf16 on a CPU, would copy that part at every step, so then it grows by little and is read whole.
-        pooled = FUSIONS[network.config.fusion].pooled and (
-            network.config.reads_partners or given is not None
-        )
+        reads_others = network.config.reads_partners or given is not None
+        pooled = FUSIONS[network.config.fusion].pooled and reads_others
         self.preallocates = not (pooled or (like.is_cpu and like.dtype == torch.bfloat16))
         self.given = encoded.bias.new_zeros(batch, 0, 0, dtype=torch.bool) if given is None else given.real
-        _, given_steps, given_languages = self.given.shape
+        _, given_languages, given_steps = self.given.shape
         shape = (batch, heads, languages + given_languages, given_steps * beams, dim)
         # For each layer, [batch, head, language, slot, dim].
         self.keys = [key.new_zeros(shape) for key in encoded.keys]
@@ -75,17 +69,14 @@ class CachedDecoder:
 
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
         time = own.shape[-1] - 1
-        if time == self.steps:
-            source = self.encoded.bias.shape[-1]
+        if time == self.steps and self.preallocates:
             # A translation is about as long as its source.
-            self.resize(
-                max(source, time * 3 // 2) + GROWTH if self.preallocates else time + max(GROWTH, time // 8)
-            )
-        steps = max(time + 1, self.given.shape[1]) if self.preallocates else self.steps
-        now = tokens.new_tensor([time])
-        return self.run(
-            tokens, now, pad(own, steps), None if partners is None else pad(partners, steps), live
-        )
+            self.resize(max(self.encoded.bias.shape[-1], time * 3 // 2) + GROWTH)
+        elif time == self.steps:
+            self.resize(time + max(GROWTH, time // 8))
+        steps = max(time + 1, self.given.shape[2]) if self.preallocates else self.steps
+        partners = None if partners is None else pad_to(partners, steps)
+        return self.run(tokens, tokens.new_tensor([time]), pad_to(own, steps), partners, live)
 
     def all_false(self, flags: Tensor) -> bool:
         return not flags.any()
@@ -114,29 +105,22 @@ class CachedDecoder:
         _, beams, languages, steps = own.shape
         beam = torch.arange(beams, device=own.device)
         others = given = None
-        if partners is not None or self.given.shape[2]:
+        if partners is not None or self.given.shape[1]:
             partners = torch.full_like(own, -1) if partners is None else partners
             paths = torch.cat([partners, self._given_paths(now, steps).expand(-1, beams, -1, -1)], dim=2)
             others = (paths[..., None] == beam).flatten(3)[:, None].expand(-1, languages, -1, -1, -1)
-            if self.given.shape[2]:
-                given = functional.pad(self.given[:, 0], (languages, 0))
+            if self.given.shape[1]:
+                given = functional.pad(self.given[..., 0], (languages, 0))
         embeddings = self.network.embed_targets(packing.pack(tokens))
         times = now.expand(beams), torch.arange(steps, device=own.device).repeat_interleave(beams)
-        decoder = self.network.decoder
-        masks = decoder.masks(
-            packing,
-            (own[..., None] == beam).flatten(3).transpose(1, 2),
-            others,
-            given,
-            times,
-            like=embeddings,
-        )
+        past = (own[..., None] == beam).flatten(3).transpose(1, 2)  # [batch, language, beam, slot]
+        masks = self.network.decoder.masks(packing, past, others, given, times, like=embeddings)
         stores = [partial(self._store, n, now * beams + beam, steps * beams) for n in range(len(self.keys))]
-        return decoder(embeddings, now, masks, self.encoded, stores)
+        return self.network.decoder(embeddings, now, masks, self.encoded, stores)
 
     def _given_paths(self, now: Tensor, steps: int) -> Tensor:
         """[batch, 1, language, step]: a given translation lies in beam 0."""
-        readable = functional.pad(self.given.mT, (0, steps - self.given.shape[1]))
+        readable = pad_to(self.given, steps, False)
         if not self.network.config.reads_ahead:
             readable = readable & (torch.arange(steps, device=now.device) <= now)
         return readable[:, None].long() - 1

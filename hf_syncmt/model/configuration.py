@@ -134,6 +134,11 @@ class SyncMTConfig(PreTrainedConfig, ModelLanguages):
         return self.decoder_vocab_size or self.vocab_size
 
     @property
+    def max_sentence_tokens(self) -> int:
+        """The most tokens that fit beside any language's tag."""
+        return self.max_position_embeddings - max(len(self.tag(code)) for code in self.languages)
+
+    @property
     def writes_together(self) -> bool:
         """Whether the languages that are being written read each other."""
         return self.fusion != "none" and self.reads_partners
@@ -141,6 +146,12 @@ class SyncMTConfig(PreTrainedConfig, ModelLanguages):
     def tag(self, code: str) -> list[int]:
         tag = self.languages[code]
         return [tag] if isinstance(tag, int) else list(tag)
+
+    def prefix(self, code: str, side: str = "decoder") -> list[int]:
+        """What the "source" or the "decoder" starts with for the target `code`."""
+        if side == self.tag_position:
+            return self.tag(code)
+        return [self.decoder_start_token_id] if side == "decoder" else []
 
     def groups(self, codes: Sequence[str]) -> list[list[str]]:
         """Split languages into the groups that are written together, whatever order they came in."""

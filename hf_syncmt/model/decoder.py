@@ -30,6 +30,16 @@ class EncoderStates:
         )
 
 
+@dataclass
+class DecoderInputs:
+    """Whole translations, packed."""
+
+    embeddings: Tensor  # [token, d_model]
+    times: Tensor  # [token]
+    packing: Packing
+    predictors: Tensor  # For each of `labels[labels != -100]`, the token whose state predicts it.
+
+
 class DecoderLayer(GradientCheckpointingLayer):
     def __init__(self, config: SyncMTConfig) -> None:
         super().__init__()
@@ -92,10 +102,13 @@ class Decoder(nn.Module):
         )
 
     def teacher_forced_masks(
-        self, packing: Packing, synchronous: Tensor, given: Tensor, like: Tensor
+        self, inputs: DecoderInputs, synchronous: Tensor | bool = False, given: Tensor | None = None
     ) -> AttentionMasks:
         """Who reads what in whole sentences. `synchronous` is [batch] and `given` is [batch, language]."""
+        packing, like = inputs.packing, inputs.embeddings
         batch, length, languages = packing.real.shape
+        synchronous = torch.as_tensor(synchronous, device=like.device).expand(batch)
+        given = packing.real.new_zeros(batch, languages) if given is None else given
         self.positions.check_length(length)
         times = torch.arange(length, device=like.device)
         past = times <= times[:, None]  # [query, key]
@@ -122,8 +135,7 @@ class Decoder(nn.Module):
         """Both the embeddings and the result are [token, d_model]."""
         hidden = self.positions(embeddings, times)
         for n, layer in enumerate(self.layers):
-            hidden = layer(
-                hidden, masks, stores and stores[n], encoded.keys[n], encoded.values[n], encoded.bias
-            )
+            source = encoded.keys[n], encoded.values[n], encoded.bias
+            hidden = layer(hidden, masks, stores[n] if stores else None, *source)
         hidden = self.final_norm(hidden)
         return hidden * self.config.d_model**-0.5 if self.config.scale_decoder_outputs else hidden

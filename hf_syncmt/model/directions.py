@@ -46,3 +46,13 @@ class ModelLanguages:
             if codes.count(code) > 1:
                 raise SyncMTError(f"The language {code} is named twice.")
         return [known.index(code) for code in codes]
+
+    def target_codes(self, tgt_lang: str | Sequence[str] | None) -> list[str]:
+        """The languages that a caller's `tgt_lang` names, checked."""
+        if tgt_lang is None:
+            tgt_lang = self.codes if self.directions is None else self.targets(self.default_source)
+        codes = [tgt_lang] if isinstance(tgt_lang, str) else list(tgt_lang)
+        if not codes:
+            raise SyncMTError("There is no target language to translate into.")
+        self.language_ids(codes)
+        return codes

@@ -17,10 +17,10 @@ from .configuration import SyncMTConfig
 from .errors import SyncMTError
 from .generation import SynchronousGeneration
 from .loss import cross_entropy
-from .masks import AttentionMasks
 from .network import IGNORED
+from .packing import spread
 from .recording import Recorded, RecordedStack, recording
-from .source_encoder import SourceEncoder, encoder_output, source_mask
+from .source_encoder import SourceEncoder, encoder_output, read_sources
 
 
 @dataclass
@@ -83,61 +83,56 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         Returns:
             A `SyncMTOutput`, or its values as a tuple if `return_dict` is false.
         """
-        if names := [
-            name for name, value in unsupported.items() if value is not None and name != "use_cache"
-        ]:
+        unsupported.pop("use_cache", None)  # Only a search has a cache.
+        if names := [name for name, value in unsupported.items() if value is not None]:
             raise SyncMTError(f"forward() does not support {', '.join(names)}.")
         config = self.config
         attentions = config.output_attentions if output_attentions is None else output_attentions
         hidden_states = config.output_hidden_states if output_hidden_states is None else output_hidden_states
-        mask = source_mask(self, input_ids, attention_mask, encoder_outputs)
+        sources = read_sources(self, input_ids, attention_mask, encoder_outputs)
         if labels is None or labels.dim() != 3:
             raise SyncMTError(
                 "forward() needs labels as [batch, language, time]; to translate, use generate()."
             )
         if language_ids is None:
-            language_ids = self.language_grid(tgt_lang, mask)
+            language_ids = self.language_grid(tgt_lang, sources.ids)
         if language_ids.shape != labels.shape[:2]:
             raise SyncMTError(
                 f"labels are {list(labels.shape)}, but there are {len(language_ids)} sources "
                 f"and {language_ids.shape[1]} target languages."
             )
-        present = (labels != IGNORED).any(dim=-1)
+        real = labels != IGNORED
+        present = real.any(dim=-1)
         if not present.any():
             raise SyncMTError("The labels hold nothing but padding.")
-        with recording(*(self.encoder, self.decoder) if attentions or hidden_states else ()) as recorded:
-            if encoder_outputs is None and input_ids is not None:
-                encoded = self.encode(input_ids, mask, language_ids, present)
-            else:
-                encoded = self.encode_from(encoder_outputs, mask, language_ids, present)
-            hidden, targets, masks = self.teacher_force(
-                encoded,
-                labels,
-                language_ids,
-                torch.as_tensor(synchronous, device=labels.device).expand(len(labels)),
-                torch.zeros_like(present) if given is None else given,
-                listen=output_listening,
-            )
-        scored = targets != IGNORED
+
+        stacks = [self.encoder, self.decoder] if attentions or hidden_states else []
+        with recording(*stacks) as recorded:
+            encoded = self.encode(sources, language_ids, present)
+            inputs = self.decoder_inputs(labels, language_ids)
+            masks = self.decoder.teacher_forced_masks(inputs, synchronous, given)
+            masks.listening = [] if output_listening else None
+            hidden = self.decoder(inputs.embeddings, inputs.times, masks, encoded)
+        states = hidden.index_select(0, inputs.predictors)  # In line with `labels[real]`.
         if row_weights is None:
-            row_weights = (1 / scored.sum()).expand(len(labels))
-        token_weights = masks.packing.pack(row_weights[:, None, None].expand_as(masks.packing.real))
-        hidden = hidden[scored]
+            row_weights = (1 / real.sum()).expand(len(labels))
+        weights = row_weights[:, None, None].expand_as(real)[real]
         loss = cross_entropy(
-            hidden,
-            self.output_weight,
-            self.logits_bias,
-            targets[scored],
-            token_weights[scored],
-            label_smoothing,
+            states, self.output_weight, self.logits_bias, labels[real], weights, label_smoothing
         )
+
         fields: dict[str, Any] = {}
         if not self.training if output_logits is None else output_logits:
-            fields["logits"] = _like_labels(self.logits(hidden), scored, masks, labels)
-        if output_listening:
-            fields["listening"] = self._listening(scored, masks, labels)
+            fields["logits"] = spread(self.logits(states), real)
+        if masks.listening:
+            fields["listening"] = torch.stack(
+                [spread(each[inputs.predictors], real) for each in masks.listening]
+            )
+        elif output_listening:  # No language read another.
+            alone = torch.eye(labels.shape[1], device=labels.device)[:, None] * real[..., None]
+            fields["listening"] = alone.expand(config.decoder_layers, *alone.shape)
         if recorded:
-            ids = self.source_ids(mask.long(), mask, language_ids, present)
+            ids = self.source_ids(sources, language_ids, present)
             fields |= self._inner_states(recorded, ids, labels, language_ids, attentions, hidden_states)
         output = SyncMTOutput(loss, **fields)
         return output if (config.return_dict if return_dict is None else return_dict) else output.to_tuple()
@@ -166,22 +161,9 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
                 fields[f"encoder_{name}"] = encoded.get(name)
         return fields
 
-    def language_grid(self, tgt_lang: str | Sequence[str] | None, batch: Tensor) -> Tensor:
-        """The ids of `tgt_lang` for each row of `batch`, and on its device: [batch, language]."""
-        ids = self.config.language_ids(self.target_codes(tgt_lang))
-        return torch.tensor(ids, device=batch.device).expand(len(batch), -1)
-
     def get_encoder(self, modality: str | None = None) -> SourceEncoder:
         """The encoder as a module that takes a tokenizer's batch. Its result serves as `encoder_outputs`."""
         return SourceEncoder(self)
-
-    def _listening(self, scored: Tensor, masks: AttentionMasks, labels: Tensor) -> Tensor:
-        if masks.listening:
-            return torch.stack(
-                [_like_labels(shares[scored], scored, masks, labels) for shares in masks.listening]
-            )
-        alone = torch.eye(labels.shape[1], device=labels.device)[:, None] * (labels != IGNORED)[..., None]
-        return alone.expand(self.config.decoder_layers, *alone.shape)
 
     @classmethod
     def from_weights(
@@ -257,11 +239,3 @@ def _check_one_device(device_map: Any) -> None:
             f"This device_map puts the model on {' and '.join(places or ['disk'])}, but it must be whole on "
             "one device. Name one, such as device_map='cuda:0', and pass dtype='bfloat16' to save memory."
         )
-
-
-def _like_labels(values: Tensor, scored: Tensor, masks: AttentionMasks, labels: Tensor) -> Tensor:
-    """From the scored tokens, [token, n] in time-major order, to [batch, language, time, n]."""
-    order = masks.packing.unpack(scored.cumsum(dim=0) * scored).mT  # Counts from 1; 0 is no token.
-    grid = values.new_zeros(*labels.shape, values.shape[1])
-    grid[labels != IGNORED] = values[order[order > 0] - 1]
-    return grid

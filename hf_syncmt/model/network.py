@@ -1,7 +1,7 @@
 """The network: embeddings, encoder and decoder, from token ids to hidden states and logits."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -10,15 +10,18 @@ from transformers import PreTrainedModel
 from transformers import initialization as init
 
 from .adapters import weight_of
-from .attention import Store
 from .configuration import SyncMTConfig
-from .decoder import Decoder, EncoderStates
+from .decoder import Decoder, DecoderInputs, EncoderStates
 from .encoder import Encoder
 from .errors import SyncMTError
-from .masks import AttentionMasks
-from .packing import Packing, close_gaps
+from .packing import Packing, close_gaps, packed_indices, pad_rows
 
 IGNORED = -100  # The label of padding, as everywhere in Transformers.
+
+
+class Sources(NamedTuple):
+    ids: Tensor  # [batch, source], without tags and padded with IGNORED.
+    encoder_outputs: Any  # What `get_encoder()` returned for them, if the caller passed that.
 
 
 class SyncMTNetwork(PreTrainedModel):
@@ -102,56 +105,33 @@ class SyncMTNetwork(PreTrainedModel):
         logits = self.lm_head(hidden) if self.lm_head else functional.linear(hidden, self.output_weight)
         return logits if self.logits_bias is None else logits.add_(self.logits_bias)
 
-    def tags(self, language_ids: Tensor, position: str) -> Tensor:
+    def language_grid(self, tgt_lang: str | Sequence[str] | None, batch: Tensor) -> Tensor:
+        """The ids of `tgt_lang` for each row of `batch`, and on its device: [batch, language]."""
+        ids = self.config.language_ids(self.config.target_codes(tgt_lang))
+        return torch.tensor(ids, device=batch.device).expand(len(batch), -1)
+
+    def tags(self, language_ids: Tensor, side: str) -> Tensor:
         """What the source or the decoder starts with: [batch, time, language], padded with IGNORED."""
-        config = self.config
-        if position != config.tag_position:
-            start = torch.full_like(language_ids, config.decoder_start_token_id)[:, None]
-            return start if position == "decoder" else start[:, :0]
-        tags = [config.tag(code) for code in config.codes]
-        width = max(map(len, tags))
-        table = language_ids.new_tensor([tag + [IGNORED] * (width - len(tag)) for tag in tags])
-        return table[language_ids].mT
+        table = pad_rows([self.config.prefix(code, side) for code in self.config.codes], IGNORED)
+        return table.to(language_ids.device)[language_ids].mT
 
-    def encode(
-        self, input_ids: Tensor, attention_mask: Tensor | None, language_ids: Tensor, wanted: Tensor
-    ) -> EncoderStates:
-        """Encode sources, [batch, source], for the `wanted` ones of `language_ids`, [batch, language]."""
-        ids = self.source_ids(input_ids, attention_mask, language_ids, wanted)
-        return self.decoder.project_source(*self.run_encoder(ids))
-
-    def encode_from(
-        self, encoder_outputs: Any, attention_mask: Tensor, language_ids: Tensor, wanted: Tensor
-    ) -> EncoderStates:
-        """As `encode`, but from what `get_encoder()` returned. `attention_mask` is [batch, source]."""
-        real = self.source_ids(attention_mask.long(), attention_mask, language_ids, wanted) != IGNORED
-        states = encoder_outputs[0]
-        if self.config.tag_position == "decoder":
-            states = states[:, None]
-        else:
-            matches = language_ids[:, :, None] == encoder_outputs.language_ids[:, None]
-            if not matches.any(dim=2)[wanted].all():
-                raise SyncMTError("encoder_outputs lacks a language. Give get_encoder() all as its tgt_lang.")
-            states = states.take_along_dim(matches.byte().argmax(dim=2)[..., None, None], dim=1)
-        if states.shape[:-1] != real.mT.shape:
+    def encode(self, sources: Sources, language_ids: Tensor, wanted: Tensor) -> EncoderStates:
+        """Encode `sources` for the `wanted` ones of `language_ids`. Both are [batch, language]."""
+        ids = self.source_ids(sources, language_ids, wanted)
+        if sources.encoder_outputs is None:
+            return self.decoder.project_source(*self.run_encoder(ids))
+        states = self.reused_states(sources.encoder_outputs, language_ids, wanted)
+        if states.shape[:-1] != ids.mT.shape:
             raise SyncMTError("encoder_outputs does not have the shape of this batch of sources.")
-        places, real = close_gaps(
-            torch.arange(real.shape[1], device=real.device)[:, None].expand_as(real), real
-        )
+        positions = torch.arange(ids.shape[1], device=ids.device)[:, None].expand_as(ids)
+        positions, real = close_gaps(positions, ids != IGNORED)
         packing = Packing(real)
-        states = states.transpose(1, 2).take_along_dim(places[..., None], dim=1)
+        states = states.transpose(1, 2).take_along_dim(positions[..., None], dim=1)
         return self.decoder.project_source(packing.pack(states), packing)
 
-    def source_ids(
-        self, input_ids: Tensor, attention_mask: Tensor | None, language_ids: Tensor, wanted: Tensor
-    ) -> Tensor:
+    def source_ids(self, sources: Sources, language_ids: Tensor, wanted: Tensor) -> Tensor:
         """What the encoder reads, [batch, position, language], with any tags and with IGNORED as padding."""
-        real = input_ids != self.config.pad_token_id if attention_mask is None else attention_mask.bool()
-        if not real.any(dim=1).all():
-            raise SyncMTError(
-                "A source has no tokens, though even an empty text has an end-of-sentence token."
-            )
-        ids = input_ids.masked_fill(~real, IGNORED)[:, :, None]
+        ids = sources.ids[:, :, None]
         if self.config.tag_position == "decoder":
             return ids
         ids = torch.cat([self.tags(language_ids, "source"), ids.expand(-1, -1, language_ids.shape[1])], dim=1)
@@ -163,30 +143,22 @@ class SyncMTNetwork(PreTrainedModel):
         packing = Packing(real)
         return self.encoder(self.embedding(packing.pack(ids)), packing), packing
 
-    def teacher_force(
-        self,
-        encoded: EncoderStates,
-        labels: Tensor,
-        language_ids: Tensor,
-        synchronous: Tensor,
-        given: Tensor,
-        stores: Sequence[Store] | None = None,
-        listen: bool = False,
-    ) -> tuple[Tensor, Tensor, AttentionMasks]:
-        """Run the decoder over whole translations, `labels` [batch, language, time].
+    def reused_states(self, encoder_outputs: Any, language_ids: Tensor, wanted: Tensor) -> Tensor:
+        """The states in what `get_encoder()` returned, as [batch, language, position, d_model]."""
+        if self.config.tag_position == "decoder":
+            return encoder_outputs[0][:, None]
+        matches = language_ids[:, :, None] == encoder_outputs.language_ids[:, None]
+        if not matches.any(dim=2)[wanted].all():
+            raise SyncMTError(
+                "encoder_outputs lacks a language. Pass every target to the encoder as tgt_lang."
+            )
+        return encoder_outputs[0].take_along_dim(matches.byte().argmax(dim=2)[..., None, None], dim=1)
 
-        Returns the hidden states [token, d_model], the label that each predicts, and the masks.
-        """
-        embeddings, times, targets, packing = self.decoder_inputs(labels, language_ids)
-        masks = self.decoder.teacher_forced_masks(packing, synchronous, given, like=embeddings)
-        masks.listening = [] if listen else None
-        return self.decoder(embeddings, times, masks, encoded, stores), targets, masks
+    def decoder_inputs(self, labels: Tensor, language_ids: Tensor) -> DecoderInputs:
+        """For whole translations, `labels` [batch, language, time]. A tag is fed but not predicted:
 
-    def decoder_inputs(self, labels: Tensor, language_ids: Tensor) -> tuple[Tensor, Tensor, Tensor, Packing]:
-        """Each token's embedding, time and target, and their packing. A tag is fed but not predicted:
-
-        inputs   </s>     <de>  Guten  Tag
-        targets  IGNORED  Guten Tag    </s>
+        inputs    </s>  <de>   Guten  Tag
+        predict         Guten  Tag    </s>
         """
         labels = labels.mT  # [batch, time, language]
         present = (labels != IGNORED).any(dim=1, keepdim=True)
@@ -195,6 +167,8 @@ class SyncMTNetwork(PreTrainedModel):
         tokens, real = close_gaps(tokens, tokens != IGNORED)
         packing = Packing(real[:, 1:])
         times = torch.arange(real.shape[1] - 1, device=labels.device)[:, None].expand_as(packing.real)
-        targets = tokens[:, 1:].masked_fill(times + 1 < (tags != IGNORED).sum(dim=1, keepdim=True), IGNORED)
+        predicts = packing.real & (times + 1 >= (tags != IGNORED).sum(dim=1, keepdim=True))
         embeddings = self.embed_targets(packing.pack(tokens[:, :-1]))
-        return embeddings, packing.pack(times), packing.pack(targets), packing
+        return DecoderInputs(
+            embeddings, packing.pack(times), packing, packed_indices(packing.real)[predicts.mT]
+        )

@@ -1,11 +1,16 @@
-"""Tokens without their padding.
+"""Tokens with and without their padding.
 
 Attention needs a grid, [batch, position, language, ...], where a position is a time step in training and
 a beam in search. Everything else works on the real tokens alone, [token, ...], because much of the grid is
 empty: languages differ in length, rows lack languages, and searches end at different times.
 """
 
+from collections.abc import Sequence
+from itertools import chain
+
+import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 class Packing:
@@ -30,3 +35,27 @@ def close_gaps(ids: Tensor, real: Tensor) -> tuple[Tensor, Tensor]:
     """Move the real tokens of [batch, time, language] to the front, and drop the columns left empty."""
     order = (~real).byte().argsort(dim=1, stable=True)[:, : int(real.sum(1).max())]
     return ids.gather(1, order), real.gather(1, order)
+
+
+def packed_indices(real: Tensor) -> Tensor:
+    """Where packing puts each real token of [batch, position, language], as [batch, language, position]."""
+    return real.flatten().cumsum(dim=0).view(real.shape).mT - 1
+
+
+def spread(tokens: Tensor, real: Tensor) -> Tensor:
+    """The grid of which `tokens`, [token, n], is `grid[real]`, with zeros as padding."""
+    return tokens.new_zeros(*real.shape, tokens.shape[1]).index_put_((real,), tokens)
+
+
+def pad_rows(rows: Sequence[Sequence[int]], padding: int) -> Tensor:
+    """Ids of any lengths as [row, position], on the CPU."""
+    lengths = torch.tensor([len(row) for row in rows])
+    real = torch.arange(int(lengths.max())) < lengths[:, None]
+    ids = torch.tensor(list(chain.from_iterable(rows)), dtype=torch.long)
+    return torch.full(real.shape, padding).masked_scatter_(real, ids)
+
+
+def pad_to(tensor: Tensor, length: int, padding: float = -1) -> Tensor:
+    """Lengthen the last axis."""
+    more = length - tensor.shape[-1]
+    return functional.pad(tensor, (0, more), value=padding) if more else tensor

@@ -78,7 +78,7 @@ class SentencePipeline(Pipeline):
         if source not in config.source_languages:
             known = ", ".join(config.source_languages)
             raise SyncMTError(f"Unknown source language {source!r}; the model has {known}.")
-        targets = self.model.target_codes(config.targets(source) if tgt_lang is None else tgt_lang)
+        targets = config.target_codes(config.targets(source) if tgt_lang is None else tgt_lang)
         filled = [text for text in texts if text.strip()]
         sources = self.tokenizer(filled, src_lang=source)["input_ids"] if filled else []
         found = iter(self.search(sources, targets, **options))

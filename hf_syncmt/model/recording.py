@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from .masks import as_bias
+from .packing import packed_indices, spread
 
 Recorded = dict[nn.Module, Tensor]
 
@@ -67,10 +68,7 @@ class RecordedStack:
         """From packed tokens, [token, n], to [batch, language, position, n]."""
         real = self.real
         closed = torch.arange(real.shape[2], device=real.device) < real.sum(dim=2, keepdim=True)
-        places = closed.mT.flatten().cumsum(dim=0).view(closed.mT.shape).mT - 1  # Packing is time-major.
-        grid = tokens.new_zeros(*real.shape, tokens.shape[1])
-        grid[real] = tokens[places[closed]]
-        return grid
+        return spread(tokens[packed_indices(closed.mT)[closed]], real)
 
     def _heads(self, projection: nn.Module, attention: Any) -> tuple[Tensor, ...]:
         """The parts of a projection's output, each [batch, language, head, position, dim]."""

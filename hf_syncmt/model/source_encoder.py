@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers.utils import ModelOutput
 
 from .errors import SyncMTError
-from .network import IGNORED
+from .network import IGNORED, Sources
 from .recording import Recorded, RecordedStack, recording
 
 
@@ -48,7 +48,7 @@ class SourceEncoder(nn.Module):
         model = self.model()
         language_ids = model.language_grid(tgt_lang, input_ids)
         everyone = torch.ones_like(language_ids, dtype=torch.bool)
-        ids = model.source_ids(input_ids, attention_mask, language_ids, everyone)
+        ids = model.source_ids(read_sources(model, input_ids, attention_mask), language_ids, everyone)
         everything = output_attentions or output_hidden_states
         with recording(model.encoder if everything else model.encoder.final_norm) as recorded:
             model.run_encoder(ids)
@@ -56,20 +56,31 @@ class SourceEncoder(nn.Module):
         return output.to_tuple() if return_dict is False else output
 
 
-def source_mask(model: Any, input_ids: Tensor | None, mask: Tensor | None, encoder_outputs: Any) -> Tensor:
-    """The sources' attention mask, [batch, source], from whichever of the arguments the caller gave."""
+def read_sources(model: Any, ids: Tensor | None, mask: Tensor | None, encoder_outputs: Any = None) -> Sources:
+    """Check a caller's `input_ids`, `attention_mask` and `encoder_outputs`, of which some may be missing."""
     tagged = model.config.tag_position == "source"
     if tagged and encoder_outputs is not None and getattr(encoder_outputs, "language_ids", None) is None:
         raise SyncMTError("This model encodes for each language, so pass get_encoder()'s whole result.")
-    if mask is not None and (input_ids is not None or encoder_outputs is not None):
-        return mask
-    if input_ids is not None:
-        return input_ids != model.config.pad_token_id
-    if encoder_outputs is None:
-        raise SyncMTError("The model needs input_ids, or encoder_outputs in their place.")
+    if ids is None:
+        if encoder_outputs is None:
+            raise SyncMTError("The model needs input_ids, or encoder_outputs in their place.")
+        mask = _encoded_mask(model, encoder_outputs) if mask is None else mask
+        ids = mask.long()  # Only the places of the tokens matter now.
+    if ids.dim() != 2 or not ids.numel():
+        raise SyncMTError(f"input_ids must be [batch, source], not {list(ids.shape)}.")
+    real = ids != model.config.pad_token_id if mask is None else mask.bool()
+    if not real.any(dim=1).all():
+        raise SyncMTError("A source has no tokens, though even an empty text has an end-of-sentence token.")
+    return Sources(ids.masked_fill(~real, IGNORED), encoder_outputs)
+
+
+def _encoded_mask(model: Any, encoder_outputs: Any) -> Tensor:
+    """The attention mask of the sources that were encoded, [batch, source], without their tags."""
     if (mask := getattr(encoder_outputs, "attention_mask", None)) is None:
         return torch.ones_like(encoder_outputs[0][..., 0], dtype=torch.bool)
-    return mask[:, 0, model.tags(encoder_outputs.language_ids, "source").shape[1] :] if tagged else mask
+    if model.config.tag_position == "decoder":
+        return mask
+    return mask[:, 0, model.tags(encoder_outputs.language_ids, "source").shape[1] :]
 
 
 def encoder_output(

@@ -10,10 +10,11 @@ from torch import Tensor
 from .beams import advance
 from .cache import CachedDecoder, GivenStates
 from .candidates import Edit, Selection, best_tokens
-from .errors import SyncMTError
+from .decoder import DecoderInputs
 from .loss import block_rows
 from .network import IGNORED, SyncMTNetwork
 from .packing import Packing
+from .source_encoder import read_sources
 
 CPU_CACHE_BYTES = 2**29  # The most that a search's keys and values should take.
 GPU_CACHE_SHARE = 1 / 8
@@ -56,24 +57,14 @@ class DecodingStages(SyncMTNetwork):
     margin = math.inf  # See `beams.Ranking`.
     advance = staticmethod(advance)
 
-    def target_codes(self, tgt_lang: str | Sequence[str] | None) -> list[str]:
-        if tgt_lang is None:
-            config = self.config
-            tgt_lang = config.codes if config.directions is None else config.targets(config.default_source)
-        codes = [tgt_lang] if isinstance(tgt_lang, str) else list(tgt_lang)
-        if not codes:
-            raise SyncMTError("There is no target language to translate into.")
-        self.config.language_ids(codes)
-        return codes
-
     def start_decoding(self, encoded: Any, given: Any, languages: int, beams: int) -> StepModel:
         return CachedDecoder(self, encoded, given, languages, beams)
 
     def best_tokens(self, states: Tensor, selection: Selection, edit: Edit | None) -> tuple[Tensor, Tensor]:
         return best_tokens(self.logits, self.config.target_vocab_size, states, selection, edit)
 
-    def read_given(self, encoded: Any, labels: Tensor, language_ids: Tensor) -> Any:
-        """The keys and values of given translations, `labels` [batch, language, time]."""
+    def read_given(self, encoded: Any, inputs: DecoderInputs) -> Any:
+        """The keys and values of given translations."""
         keys: list[Tensor] = []
         values: list[Tensor] = []
 
@@ -82,21 +73,18 @@ class DecodingStages(SyncMTNetwork):
             values.append(value)
             return key, value
 
-        present = labels[..., 0] != IGNORED
-        stores = [store] * self.config.decoder_layers
-        *_, masks = self.teacher_force(
-            encoded, labels, language_ids, torch.zeros_like(present[:, 0]), present, stores
-        )
+        masks = self.decoder.teacher_forced_masks(inputs)
+        self.decoder(inputs.embeddings, inputs.times, masks, encoded, [store] * self.config.decoder_layers)
         if self.config.reads_ahead:
             layers: Any = zip(self.decoder.layers, values, strict=True)
             values = [layer.self_attn.as_given(value) for layer, value in layers]
-        return GivenStates(keys, values, masks.packing.real)
+        return GivenStates(keys, values, inputs.packing.real.mT)
 
-    def read_alone(self, encoded: Any, labels: Tensor, language_ids: Tensor) -> Tensor:
-        """The states that predict `labels[labels != -100]`, when no language reads another."""
-        nothing = torch.zeros_like(labels[..., 0], dtype=torch.bool)
-        states, targets, masks = self.teacher_force(encoded, labels, language_ids, nothing[:, 0], nothing)
-        return masks.packing.unpack(states).transpose(1, 2)[masks.packing.unpack(targets != IGNORED).mT]
+    def read_alone(self, encoded: Any, inputs: DecoderInputs) -> Tensor:
+        """The decoder's states, [token, d_model], when no language reads another."""
+        return self.decoder(
+            inputs.embeddings, inputs.times, self.decoder.teacher_forced_masks(inputs), encoded
+        )
 
     @torch.no_grad()
     def force_decode(
@@ -113,11 +101,13 @@ class DecodingStages(SyncMTNetwork):
             labels: [batch, language, time], without tags, ending with EOS and padded with -100.
             tgt_lang: The languages of the labels.
         """
-        language_ids = labels.new_tensor(self.config.language_ids(self.target_codes(tgt_lang)))
-        language_ids, real = language_ids.expand(len(labels), -1), labels != IGNORED
-        encoded = self.encode(input_ids, attention_mask, language_ids, real.any(dim=2))
+        language_ids, real = self.language_grid(tgt_lang, labels), labels != IGNORED
+        encoded = self.encode(read_sources(self, input_ids, attention_mask), language_ids, real.any(dim=2))
+        inputs = self.decoder_inputs(labels, language_ids)
         sentence, language, _ = real.nonzero(as_tuple=True)
-        return ForcedTokens(self.read_alone(encoded, labels, language_ids), labels[real], sentence, language)
+        return ForcedTokens(
+            self.read_alone(encoded, inputs)[inputs.predictors], labels[real], sentence, language
+        )
 
     @torch.no_grad()
     def token_log_probs(self, states: Tensor, tokens: Tensor) -> Tensor:

@@ -14,8 +14,8 @@ from hf_syncmt.inference.cpu.screening import fit_screen
 from hf_syncmt.inference.cpu.stacks import KernelDecoder, KernelEncoder, Sequences
 from hf_syncmt.inference.cpu.vocabulary import ByteTable, FloatTable, ScreenedOutput
 from hf_syncmt.model.candidates import Edit, Selection
+from hf_syncmt.model.decoder import DecoderInputs
 from hf_syncmt.model.errors import SyncMTError
-from hf_syncmt.model.network import IGNORED
 from hf_syncmt.model.stages import StepModel
 
 
@@ -71,14 +71,9 @@ class KernelModel(InferenceModel):
             self.config, self.target_embedding.look_up, self.decoder, encoded, given, languages, beams
         )
 
-    def read_given(self, encoded: Sequences, labels: Tensor, language_ids: Tensor) -> Sequences:
-        embeddings, *_, packing = self.decoder_inputs(labels, language_ids)
-        return self.decoder.read_given(embeddings, packing, encoded)
+    def read_given(self, encoded: Sequences, inputs: DecoderInputs) -> Sequences:
+        return self.decoder.read_given(inputs, encoded)
 
-    def read_alone(self, encoded: Sequences, labels: Tensor, language_ids: Tensor) -> Tensor:
-        embeddings, _, targets, packing = self.decoder_inputs(labels, language_ids)
-        hidden, slots = self.decoder.read_whole(
-            embeddings, packing, encoded, [None] * len(self.decoder.layers)
-        )
-        order = slots[slots >= 0]
-        return self.decoder.states(hidden[order[targets.numpy()[order] != IGNORED]])
+    def read_alone(self, encoded: Sequences, inputs: DecoderInputs) -> Tensor:
+        hidden, _ = self.decoder.read_whole(inputs, encoded, [None] * self.config.decoder_layers)
+        return self.decoder.states(hidden)

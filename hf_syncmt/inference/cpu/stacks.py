@@ -21,6 +21,7 @@ from hf_syncmt.inference.cpu.layers import (
 )
 from hf_syncmt.inference.cpu.linear import KernelLinear, KernelNorm
 from hf_syncmt.model.configuration import SyncMTConfig
+from hf_syncmt.model.decoder import DecoderInputs
 from hf_syncmt.model.packing import Packing
 
 
@@ -129,18 +130,17 @@ class KernelDecoder(KernelStack):
         return torch.from_numpy(self.end(hidden) * self.output_scale)
 
     def read_whole(
-        self, embeddings: Tensor, packing: Packing, source: Sequences, keeps: Sequence[Keep | None]
+        self, inputs: DecoderInputs, source: Sequences, keeps: Sequence[Keep | None]
     ) -> tuple[ndarray, ndarray]:
         """`run` over whole translations, each alone. Also returns their slots, as `token_slots` does."""
-        self.check_length(packing.real.shape[1])
-        slots, (sentence, times, language) = token_slots(packing)
+        self.check_length(inputs.packing.real.shape[1])
+        slots, (sentence, times, language) = token_slots(inputs.packing)
         past = np.where(np.arange(slots.shape[2]) <= times[:, None], slots[sentence, language], -1)
         readable = Readable(KeyLists(past[:, None], self.position_bias, times, times))
-        return self.run(
-            self.begin(embeddings.numpy(), times), readable, keeps, source, sentence, language
-        ), slots
+        hidden = self.begin(inputs.embeddings.numpy(), times)
+        return self.run(hidden, readable, keeps, source, sentence, language), slots
 
-    def read_given(self, embeddings: Tensor, packing: Packing, source: Sequences) -> Sequences:
+    def read_given(self, inputs: DecoderInputs, source: Sequences) -> Sequences:
         """Only the keys and values are wanted, so the last layer stops at them."""
         projected: list[ndarray] = []
 
@@ -148,7 +148,7 @@ class KernelDecoder(KernelStack):
             projected.append(rows)
             return rows
 
-        hidden, slots = self.read_whole(embeddings, packing, source, [keep] * (len(self.layers) - 1))
+        hidden, slots = self.read_whole(inputs, source, [keep] * (len(self.layers) - 1))
         last: Any = self.layers[-1][0]
         keep(last.sublayer.qkv_proj(last.inputs(hidden)))
         return Sequences([rows[:, rows.shape[1] // 3 :] for rows in projected], slots)
