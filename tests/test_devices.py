@@ -71,12 +71,14 @@ def test_generate(name):
     assert_same_on_the_device(generate, MODELS[name])
 
 
-def test_the_pipeline():
+@pytest.mark.parametrize(("name", "stays_on_the_cpu"), [("gated", False), ("attention with lora", True)])
+def test_the_pipeline(name, stays_on_the_cpu):
     def translate(model, device):
+        model = model.cpu() if stays_on_the_cpu else model
         pipeline = SyncTranslationPipeline(
             model, tiny_tokenizer(), device=torch.device(device), precision="fp32"
         )
         texts, given = ["Open %s, <b>2</b> files.", "Save"], [{}, {"fr": "Enregistrer"}]
         return [row["translation"] for row in pipeline(texts, given=given, num_beams=2, max_new_tokens=12)]
 
-    assert_same_on_the_device(translate, MODELS["gated"])
+    assert_same_on_the_device(translate, MODELS[name])

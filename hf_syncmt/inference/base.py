@@ -34,5 +34,6 @@ class InferenceModel(SyncMTForConditionalGeneration):
 
     forward = save_pretrained = clone = get_encoder = reused_states = _only_generates
 
-    def for_inference(self, precision: str = "auto", **options: Any) -> "InferenceModel":
-        return self if precision in ("auto", self.precision) and not options else self._only_generates()
+    def for_inference(self, precision: str = "auto", device: Any = None, **options: Any) -> "InferenceModel":
+        unchanged = precision in ("auto", self.precision) and device in (None, self.device) and not options
+        return self if unchanged else self._only_generates()

@@ -25,7 +25,8 @@ SCALE = "_scale"  # A matrix that is stored in int8 has its rows' scales under i
 HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
 
 
-def add_code_entries(config: SyncMTConfig) -> None:
+def save_code(config: SyncMTConfig, folder: str | os.PathLike[str]) -> None:
+    """Copy this package into `folder`, and name its entry points in `config`."""
     config.auto_map = {
         "AutoConfig": "configuration.SyncMTConfig",
         "AutoModel": MODEL,
@@ -33,9 +34,6 @@ def add_code_entries(config: SyncMTConfig) -> None:
     }
     # Not "sync-translation": a task listed here needs trust_remote_code even where the package provides it.
     config.custom_pipelines = {"translation": {"impl": "pipeline.SentencePipeline", "pt": ["AutoModel"]}}
-
-
-def save_code(folder: str | os.PathLike[str]) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     for module in Path(__file__).parent.glob("[!_]*.py"):
         shutil.copyfile(module, Path(folder, module.name))
@@ -78,9 +76,7 @@ def load_whole(
     except RuntimeError as error:
         if "ignore_mismatched_sizes" not in str(error):
             raise
-        raise SyncMTError(
-            f"The weights of {name} do not have the sizes that its config.json gives."
-        ) from error
+        raise SyncMTError(f"The weights of {name} do not have the sizes in its config.json.") from error
     finally:
         logger.removeFilter(is_news)
     if scales := {key for key in report["unexpected_keys"] if key.endswith(f".weight{SCALE}")}:

@@ -4,7 +4,7 @@ import copy
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from torch import Tensor
@@ -12,7 +12,7 @@ from transformers import GenerationMixin
 from transformers.utils import ModelOutput
 
 from .adapters import merged_weights
-from .checkpoint import add_code_entries, load_whole, save_code
+from .checkpoint import load_whole, save_code
 from .configuration import SyncMTConfig
 from .errors import SyncMTError
 from .generation import SynchronousGeneration
@@ -166,9 +166,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         return SourceEncoder(self)
 
     @classmethod
-    def from_weights(
-        cls, config: SyncMTConfig, weights: dict[str, Tensor]
-    ) -> "SyncMTForConditionalGeneration":
+    def from_weights(cls, config: SyncMTConfig, weights: dict[str, Tensor]) -> Self:
         """A model in evaluation mode that uses these very tensors, without first filling its own."""
         with torch.device("meta"):
             model = cls(config)
@@ -199,14 +197,13 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         model.generation_config = copy.deepcopy(self.generation_config)
         return model
 
-    def for_inference(self, precision: str = "auto", **options: Any) -> "SyncMTForConditionalGeneration":
+    def for_inference(self, precision: str = "auto", device: Any = None, **options: Any) -> Any:
         """A tuned copy that only generates. Without hf_syncmt installed, this model in evaluation mode."""
-        inference_builder = type(self).inference_builder
-        if inference_builder is not None:
-            return inference_builder(self, precision, **options)
+        if inference_builder := type(self).inference_builder:
+            return inference_builder(self, precision, device, **options)
         if precision != "auto" or options:
             raise SyncMTError("Choosing a precision needs the hf-syncmt package: import hf_syncmt first.")
-        return self.eval()
+        return self.eval() if device in (None, self.device) else self.to(device).eval()
 
     @classmethod
     def from_pretrained(cls, name: str | os.PathLike[str], *arguments: Any, **options: Any) -> Any:
@@ -222,8 +219,7 @@ class SyncMTForConditionalGeneration(SynchronousGeneration, GenerationMixin):
         self, save_directory: str | os.PathLike[str], *arguments: Any, **options: Any
     ) -> None:
         """Also saves the code, so that the folder loads where the package is not installed."""
-        add_code_entries(self.config)
-        save_code(save_directory)
+        save_code(self.config, save_directory)
         super().save_pretrained(save_directory, *arguments, **options)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:

@@ -1,6 +1,7 @@
 """The pipeline that a checkpoint carries: one sentence in, one translation per language out."""
 
 import re
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from transformers import Pipeline
 from transformers.utils import logging
 
-from .batching import Found, SourceRow, search_in_batches
+from .batching import SourceRow, search_in_batches
 from .devices import usable_device
 from .errors import SyncMTError
 
@@ -42,13 +43,8 @@ class SentencePipeline(Pipeline):
         stays = None if getattr(model, "hf_device_map", None) else model.device
         super().__init__(model, tokenizer, device=stays, **options)
         self.device = model.device if device is None and model.device.type != "cpu" else usable_device(device)
-        if self.device == model.device:
-            self.engine = model.for_inference(precision)
-        elif type(model).inference_builder:
-            # Only the tuned copy goes to the device, which would otherwise hold the weights twice.
-            self.engine = model.for_inference(precision, device=self.device)
-        else:
-            self.engine = model.to(self.device).for_inference(precision)
+        # Only the tuned copy goes to the device, which would otherwise hold the weights twice.
+        self.engine = model.for_inference(precision, self.device)
         if self._batch_size is not None:
             self._forward_params["batch_size"] = self._batch_size
 
@@ -62,9 +58,8 @@ class SentencePipeline(Pipeline):
         return self._forward(self.preprocess(inputs), **self._forward_params | options)
 
     def preprocess(self, inputs: Any) -> list[str]:
-        texts = (
-            [inputs] if isinstance(inputs, str | bytes) or not hasattr(inputs, "__iter__") else list(inputs)
-        )
+        is_one = isinstance(inputs, str | bytes) or not isinstance(inputs, Iterable)
+        texts = [inputs] if is_one else list(inputs)
         for text in texts:
             if not isinstance(text, str):
                 raise SyncMTError(f"The input must be text, not {type(text).__name__}.")
@@ -79,15 +74,16 @@ class SentencePipeline(Pipeline):
             known = ", ".join(config.source_languages)
             raise SyncMTError(f"Unknown source language {source!r}; the model has {known}.")
         targets = config.target_codes(config.targets(source) if tgt_lang is None else tgt_lang)
-        filled = [text for text in texts if text.strip()]
-        sources = self.tokenizer(filled, src_lang=source)["input_ids"] if filled else []
-        found = iter(self.search(sources, targets, **options))
+        filled = {n: text for n, text in enumerate(texts) if text.strip()}
+        sources = self.tokenizer(list(filled.values()), src_lang=source)["input_ids"] if filled else []
+        rows = [SourceRow(ids, targets) for ids in sources]
+        found = dict(zip(filled, search_in_batches(self.engine, rows, **options), strict=True))
         outputs = []
-        for text in texts:
+        for n, text in enumerate(texts):
             translations, warnings = dict.fromkeys(targets, text), {}
-            for code, one in next(found).items() if text.strip() else ():
+            for code, one in found.get(n, {}).items():
                 translations[code] = self.tokenizer.decode(one.ids, skip_special_tokens=True)
-                warnings[code] = ["The length limit was reached."] * one.cut_off
+                warnings[code] = ["The length limit was reached."] if one.cut_off else []
                 if _placeholders(translations[code]) != _placeholders(text):
                     warnings[code].append(DAMAGED)
                     logging.get_logger("transformers").warning_once(DAMAGED)
@@ -96,10 +92,6 @@ class SentencePipeline(Pipeline):
 
     def postprocess(self, results: list[dict[str, Any]]) -> list[dict[str, Any]]:
         return results
-
-    def search(self, sources: list[list[int]], targets: list[str], **options: Any) -> list[dict[str, Found]]:
-        """`search_in_batches` with this pipeline's model."""
-        return search_in_batches(self.engine, [SourceRow(ids, targets) for ids in sources], **options)
 
 
 def _placeholders(text: str) -> tuple[list[str], list[str]]:
