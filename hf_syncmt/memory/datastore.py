@@ -18,6 +18,7 @@ from torch.nn import functional
 
 from hf_syncmt.inference.cpu.compiling import kernel
 from hf_syncmt.model.network import IGNORED
+from hf_syncmt.model.packing import pad_rows
 from hf_syncmt.model.rules import Hypotheses, Rules
 
 NEIGHBOURS = 4
@@ -52,12 +53,12 @@ class Datastore:
         self.engine = engine
         self.key_scale = 127 * engine.config.d_model**0.5 / KEY_DEVIATIONS
         # Each example's states, [token, d_model]: whitened in 8 bits as keys, and as they were in 16.
-        self.states: dict[MemoryExample, tuple[np.ndarray, np.ndarray]] = {}
+        self.states: dict[MemoryExample, tuple[Tensor, Tensor]] = {}
         self.kept_bytes = 0
 
     @torch.inference_mode()
     def rules(self, examples: Sequence[Sequence[MemoryExample]], codes: list[str]) -> Rules | None:
-        """The `memory` argument of `generate`, from each sentence's examples. `codes` is its `tgt_lang`."""
+        """Rules for `generate`, from each sentence's examples. `codes` is its `tgt_lang`."""
         if not (distinct := list(dict.fromkeys(chain.from_iterable(examples)))):
             return None
         if self.kept_bytes > KEPT_BYTES:
@@ -70,11 +71,11 @@ class Datastore:
         for cell, own in zip(cells, examples, strict=True):
             for example in own:
                 cell[example.language] += places[example]
-        slots = _padded([cell[code] for cell in cells for code in codes], -1)
-        keys, states = map(np.concatenate, zip(*(self.states[example] for example in distinct), strict=True))
-        tokens = np.array([token for example in distinct for token in example.target])
-        tables = slots.reshape(len(examples), -1, slots.shape[1]), keys, states, tokens
-        return NearestStates(self, *(torch.from_numpy(table).to(self.engine.device) for table in tables))
+        slots = pad_rows([cell[code] for cell in cells for code in codes], -1)
+        keys, states = map(torch.cat, zip(*(self.states[example] for example in distinct), strict=True))
+        tokens = torch.tensor([token for example in distinct for token in example.target])
+        tables = slots.unflatten(0, (len(examples), len(codes))), keys, states, tokens
+        return NearestStates(self, *(table.to(self.engine.device) for table in tables))
 
     def whiten(self, states: Tensor) -> Tensor:
         """[token, d_model] to unit vectors, whose products are the cosines that count."""
@@ -104,16 +105,16 @@ class Datastore:
         examples.sort(key=lambda example: (len(example.source), example.source))
         passes = np.cumsum([len(example.target) for example in examples]) // TOKENS_PER_PASS
         for number in np.unique(passes):
-            ordered, states, _ = self._force([examples[n] for n in np.flatnonzero(passes == number)])
+            ordered, states = self._force([examples[n] for n in np.flatnonzero(passes == number)])
             keys = (self.whiten(states) * self.key_scale).round_().clamp_(-127, 127).to(torch.int8)
-            all_keys, all_states, start = keys.cpu().numpy(), states.half().cpu().numpy(), 0
-            self.kept_bytes += all_keys.nbytes + all_states.nbytes
-            for example in ordered:
-                own = slice(start, start := start + len(example.target))
-                self.states[example] = all_keys[own], all_states[own]
+            keys, states = keys.cpu(), states.half().cpu()
+            self.kept_bytes += keys.nbytes + states.nbytes
+            lengths = [len(example.target) for example in ordered]
+            parts = zip(keys.split(lengths), states.split(lengths), strict=True)
+            self.states.update(zip(ordered, parts, strict=True))
 
-    def _force(self, examples: list[MemoryExample]) -> tuple[list[MemoryExample], Tensor, Tensor]:
-        """The examples in a new order, their states in that order, and the token that follows each state."""
+    def _force(self, examples: list[MemoryExample]) -> tuple[list[MemoryExample], Tensor]:
+        """The examples in a new order, and their states in that order, [token, d_model]."""
         codes = sorted({example.language for example in examples})
         rows: dict[tuple[tuple[int, ...], int], dict[str, MemoryExample]] = {}
         for example in examples:
@@ -122,14 +123,11 @@ class Datastore:
                 copy += 1
             row[example.language] = example
         grid = [row.get(code) for row in rows.values() for code in codes]
-        labels = _padded([example.target if example else () for example in grid], IGNORED)
-        sources = _padded([source for source, _ in rows], self.engine.config.pad_token_id)
-        forced = self.engine.force_decode(
-            torch.from_numpy(sources).to(self.engine.device),
-            labels=torch.from_numpy(labels).view(len(rows), len(codes), -1).to(self.engine.device),
-            tgt_lang=codes,
-        )
-        return list(filter(None, grid)), forced.states.float(), forced.tokens
+        labels = pad_rows([example.target if example else () for example in grid], IGNORED)
+        labels = labels.unflatten(0, (len(rows), len(codes))).to(self.engine.device)
+        sources = pad_rows([source for source, _ in rows], self.engine.config.pad_token_id)
+        forced = self.engine.force_decode(sources.to(self.engine.device), labels=labels, tgt_lang=codes)
+        return list(filter(None, grid)), forced.states.float()
 
 
 @dataclass
@@ -193,10 +191,3 @@ def _products_in_place(
             for dimension in range(len(key)):
                 total += np.float32(key[dimension]) * query[dimension]
             products[row, column] = total
-
-
-def _padded(rows: Sequence[Sequence[int]], padding: int) -> np.ndarray:
-    lengths = np.array([len(row) for row in rows])
-    table = np.full((len(rows), lengths.max()), padding, np.int64)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = list(chain.from_iterable(rows))
-    return table

@@ -18,9 +18,8 @@ class KeyLists(NamedTuple):
     """What each token reads. Every list has a softmax of its own, and an empty one reads zeros."""
 
     slots: ndarray  # [token, list, n]: rows of the cache, with -1 for none.
-    position_bias: ndarray = (
-        NO_BIAS  # [key's time - token's time, head], counting back from the end if negative.
-    )
+    # [key's time - token's time, head], counting back from the end if negative.
+    position_bias: ndarray = NO_BIAS
     token_times: ndarray = NO_TIMES  # [token]
     key_times: ndarray = NO_TIMES  # [slot]
     boosts: ndarray = NO_BOOSTS  # [slot]: added to a key's logits.
@@ -37,9 +36,8 @@ def attend(
     read = np.empty((len(queries), slots.shape[1] * width), np.float32)
     room = slots.shape[2] + 16  # So that no two threads write to one cache line.
     seen, weights = np.empty((threads, room), np.int64), np.empty((threads, heads, room), np.float32)
-    share_out(
-        _attend_share, _attend_shares, threads, queries, cache, slots, *lists[1:], scale, seen, weights, read
-    )
+    arguments = queries, cache, slots, *lists[1:], scale, seen, weights, read
+    share_out(_attend_share, _attend_shares, threads, *arguments)
     return read
 
 
@@ -79,9 +77,8 @@ def _attend_share(
             for n in range(count):
                 slot = seen[n]
                 for head in range(heads):
-                    logit = dot(
-                        queries, (token, head * dim), cache, (slot, keys + head * dim), dim
-                    ) * np.float32(scale)
+                    query, key = (token, head * dim), (slot, keys + head * dim)
+                    logit = dot(queries, query, cache, key, dim) * np.float32(scale)
                     if len(position_bias):
                         logit += position_bias[key_times[slot] - token_times[token], head]
                     if len(boosts):

@@ -1,5 +1,7 @@
 """The twin of `beams.advance`, which keeps the books in place and skips the languages that are done."""
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 from torch import Tensor
@@ -19,9 +21,11 @@ def advance_in_place(
     ranking: Ranking,
 ) -> tuple[Beams, Beams]:
     (penalty, stopping, margin), beams = ranking, running.scores.shape[1]
+    parents = np.empty((2, beams, int(length)), np.int64)
     _advance(
-        *(part.numpy() for part in (*running, *finished)),
-        *(part.contiguous().numpy() for part in following),
+        Beams._make(part.numpy() for part in running),
+        Beams._make(part.numpy() for part in finished),
+        Continuations._make(part.contiguous().numpy() for part in following),
         live.real.numpy().cumsum().reshape(live.real.shape) - 1,
         int(length),
         limits.numpy(),
@@ -29,25 +33,19 @@ def advance_in_place(
         stopping is True,
         stopping == "never" and penalty > 0,
         margin,
-        np.empty(2 * beams, np.int64),  # The best continuations,
+        np.empty(2 * beams, np.int64),  # Room for the best continuations,
         np.empty(2 * beams, np.float32),  # their scores,
-        np.empty((2, beams, int(length)), np.int64),  # and their parents' tokens and paths.
+        Beams._make([*parents, np.empty(beams, np.float32)]),  # and the beam as it was.
     )
     return running, finished
 
 
 @kernel()
 def _advance(
-    tokens: ndarray,
-    paths: ndarray,
-    scores: ndarray,
-    final_tokens: ndarray,
-    final_paths: ndarray,
-    final_scores: ndarray,
-    next_tokens: ndarray,
-    log_probs: ndarray,
-    ends: ndarray,
-    rows: ndarray,
+    all_running: Any,
+    all_finished: Any,
+    following: Any,
+    all_rows: ndarray,
     length: int,
     limits: ndarray,
     penalty: float,
@@ -56,96 +54,71 @@ def _advance(
     margin: float,
     picks: ndarray,
     totals: ndarray,
-    parents: ndarray,
+    parents: Any,
 ) -> None:
-    """`rows`, [batch, beam, language], has each live hypothesis's row among the continuations."""
-    batch, beams, languages = scores.shape
-    width, divisor = log_probs.shape[1], np.float32(length**penalty)
-    for sentence in range(batch):
-        for language in range(languages):
-            if scores[sentence, 0, language] == -np.inf:
-                continue
-            for rank in range(2 * beams):
-                totals[rank] = -np.inf
-            for beam in range(beams):
-                score, row = scores[sentence, beam, language], rows[sentence, beam, language]
-                for n in range(width if score > -np.inf else 0):
-                    if score + log_probs[row, n] > totals[-1]:
-                        insert(picks, totals, beam * width + n, score + log_probs[row, n])
-                for time in range(length):
-                    parents[0, beam, time] = tokens[sentence, beam, language, time]
-                    parents[1, beam, time] = paths[sentence, beam, language, time]
-                scores[sentence, beam, language] = -np.inf
+    """`all_rows`, [batch, beam, language], has each live hypothesis's row in `following`."""
+    batch, beams, languages = all_rows.shape
+    width, divisor = following.tokens.shape[1], np.float32(length**penalty)
+    for sentence, language in np.ndindex(batch, languages):
+        running, finished = _beam(all_running, sentence, language), _beam(all_finished, sentence, language)
+        rows, limit = all_rows[sentence, :, language], limits[sentence]
+        if running.scores[0] == -np.inf:
+            continue
 
-            kept = 0
-            for rank in range(2 * beams):
-                if totals[rank] == -np.inf:
-                    break
-                parent, n = picks[rank] // width, picks[rank] % width
-                row = rows[sentence, parent, language]
-                if not ends[row, n] and length < limits[sentence]:
-                    if kept < beams:
-                        _extend(
-                            tokens,
-                            paths,
-                            (sentence, kept, language),
-                            parents,
-                            parent,
-                            next_tokens[row, n],
-                            kept,
-                        )
-                        scores[sentence, kept, language] = totals[rank]
-                        kept += 1
-                elif rank < beams and totals[rank] / divisor > final_scores[sentence, -1, language]:
-                    place = beams - 1
-                    while place and totals[rank] / divisor > final_scores[sentence, place - 1, language]:
-                        final_scores[sentence, place, language] = final_scores[sentence, place - 1, language]
-                        for time in range(length + 1):
-                            final_tokens[sentence, place, language, time] = final_tokens[
-                                sentence, place - 1, language, time
-                            ]
-                            final_paths[sentence, place, language, time] = final_paths[
-                                sentence, place - 1, language, time
-                            ]
-                        place -= 1
-                    _extend(
-                        final_tokens,
-                        final_paths,
-                        (sentence, place, language),
-                        parents,
-                        parent,
-                        next_tokens[row, n],
-                        -1,
-                    )
-                    final_scores[sentence, place, language] = totals[rank] / divisor
+        totals[:] = -np.inf
+        for beam in range(beams):
+            score = running.scores[beam]
+            for n in range(width if score > -np.inf else 0):
+                total = score + following.log_probs[rows[beam], n]
+                if total > totals[-1]:
+                    insert(picks, totals, beam * width + n, total)
+            _copy(running, beam, parents, beam, length)
+            running.scores[beam] = -np.inf
 
-            best, worst = scores[sentence, 0, language], final_scores[sentence, -1, language]
-            hopeful = best / (np.float32(limits[sentence] ** penalty) if patient else divisor) > worst
-            leader = max(best, final_scores[sentence, 0, language] * divisor)
-            for beam in range(kept):
-                if (
-                    not hopeful
-                    or (eager and worst > -np.inf)
-                    or scores[sentence, beam, language] < leader - margin
-                ):
-                    scores[sentence, beam, language] = -np.inf
+        kept = 0
+        for rank in range(2 * beams):
+            if totals[rank] == -np.inf:
+                break
+            parent, n = divmod(picks[rank], width)
+            token, score = following.tokens[rows[parent], n], totals[rank] / divisor
+            ends = following.ends[rows[parent], n] or length >= limit
+            if not ends and kept < beams:
+                _copy(parents, parent, running, kept, length)
+                running.tokens[kept, length], running.paths[kept, length] = token, kept
+                running.scores[kept] = totals[rank]
+                kept += 1
+            elif ends and rank < beams and score > finished.scores[-1]:
+                place = beams - 1
+                while place and score > finished.scores[place - 1]:
+                    _copy(finished, place - 1, finished, place, length + 1)
+                    place -= 1
+                _copy(parents, parent, finished, place, length)
+                finished.tokens[place, length], finished.paths[place, length] = token, -1
+                finished.scores[place] = score
+
+        best, worst = running.scores[0], finished.scores[-1]
+        hopeful = best / (np.float32(limit**penalty) if patient else divisor) > worst
+        goes_on = hopeful and not (eager and worst > -np.inf)
+        leader = max(best, finished.scores[0] * divisor)
+        for beam in range(kept):
+            if not goes_on or running.scores[beam] < leader - margin:
+                running.scores[beam] = -np.inf
 
 
 @kernel(inner=True)
-def _extend(
-    tokens: ndarray,
-    paths: ndarray,
-    place: tuple[int, int, int],
-    parents: ndarray,
-    parent: int,
-    token: int,
-    beam: int,
-) -> None:
-    """Write a parent at `place`, followed by a token that is to be fed in `beam`."""
-    own_tokens, own_path, length = tokens[place], paths[place], parents.shape[2]
+def _beam(beams: Any, sentence: int, language: int) -> Any:
+    """A view of one beam: tokens and paths as [beam, time], and scores as [beam]."""
+    place = sentence, slice(None), language
+    return Beams(beams.tokens[place], beams.paths[place], beams.scores[place])
+
+
+@kernel(inner=True)
+def _copy(source: Any, rank: int, target: Any, place: int, length: int) -> None:
+    """Copy the first `length` steps of a hypothesis, and its score, from one beam to another."""
     for time in range(length):
-        own_tokens[time], own_path[time] = parents[0, parent, time], parents[1, parent, time]
-    own_tokens[length], own_path[length] = token, beam
+        target.tokens[place, time] = source.tokens[rank, time]
+        target.paths[place, time] = source.paths[rank, time]
+    target.scores[place] = source.scores[rank]
 
 
 @kernel(inner=True)

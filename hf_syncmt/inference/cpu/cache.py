@@ -42,7 +42,7 @@ class SlotDecoder:
         self.slots = np.full((batch, beams + 1, languages, length + 8), -1)
         self.given = None if given is None else given.slots
         self.used = 0 if given is None else len(given.caches[0])
-        self.caches = [np.empty((self.used, cache.shape[1]), np.float32) for cache in source.caches]
+        self.caches = [np.empty((0, cache.shape[1]), np.float32) for cache in source.caches]
         self.times = np.empty(self.used, np.int64)
         self.boosts = NO_BOOSTS
         if given is not None:
@@ -51,19 +51,15 @@ class SlotDecoder:
     def _store_given(self, given: Sequences) -> None:
         real = given.slots >= 0
         self.times[given.slots[real]] = real.nonzero()[2]
-        for cache, rows in zip(self.caches, given.caches, strict=True):
-            cache[: self.used] = rows
-        if self.pooled and self.reads_ahead:  # See `GatedFusion.as_given`.
-            self.boosts = np.zeros(len(self.times), np.float32)
-            self.boosts[: self.used] = GIVEN_LOGIT
-            following = np.full_like(given.slots, -1)
-            following[..., :-1] = given.slots[..., 1:]
-            successors = np.empty(self.used, np.int64)
-            successors[given.slots[real]] = following[real]
+        self.caches = [rows.copy() for rows in given.caches]
+        if self.pooled and self.reads_ahead:  # Each key gets the next value. See `GatedFusion.as_given`.
+            self.boosts = np.full(self.used, GIVEN_LOGIT, np.float32)
+            followed = real[..., 1:]
+            slots, successors = given.slots[..., :-1][followed], given.slots[..., 1:][followed]
             for cache, rows in zip(self.caches, given.caches, strict=True):
-                values = cache[: self.used, rows.shape[1] // 2 :]
-                values[:] = rows[successors, rows.shape[1] // 2 :]
-                values[successors < 0] = 0
+                values = slice(rows.shape[1] // 2, None)
+                cache[:, values] = 0
+                cache[slots, values] = rows[successors, values]
 
     def step(self, tokens: Tensor, own: Tensor, partners: Tensor | None, live: Packing) -> Tensor:
         sentence, beam, language = places = live.real.numpy().nonzero()
@@ -72,17 +68,12 @@ class SlotDecoder:
         self.slots[sentence, beam, language, time] = np.arange(new.start, new.stop)
         self.times[new], self.used = time, new.stop
 
-        lists = partial(
-            KeyLists,
-            position_bias=self.decoder.position_bias,
-            token_times=self.times[new],
-            key_times=self.times,
-        )
         past = np.arange(time + 1)
         own_slots = self.slots[sentence[:, None], own.numpy()[places], language[:, None], past]
+        lists = KeyLists(own_slots[:, None], self.decoder.position_bias, self.times[new], self.times)
         others = self._partner_slots(partners, places, past)
         readable = Readable(
-            lists(own_slots[:, None]), None if others is None else lists(others, boosts=self.boosts)
+            lists, None if others is None else lists._replace(slots=others, boosts=self.boosts)
         )
         keeps = [partial(_store, cache, new) for cache in self.caches]
         hidden = self.decoder.begin(self.embed(tokens.numpy()[places]), past[-1:])

@@ -30,10 +30,8 @@ def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..
 
     def compiled(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{SOURCES:x}"
-        wrappers: Any = {"no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
-        dispatcher = numba.njit(
-            function, parallel=parallel, nogil=True, **wrappers, **OPTIONS | {"_nrt": parallel}
-        )
+        options = OPTIONS | {"_nrt": parallel, "no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
+        dispatcher = numba.njit(function, parallel=parallel, nogil=True, **options)
         if not inner:
             with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
                 dispatcher.enable_caching()

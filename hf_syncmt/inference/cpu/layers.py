@@ -39,38 +39,27 @@ class KernelSourceAttention(KernelAttention):
 
 
 class KernelSelfAttention(KernelAttention):
-    """Each language reads itself. The fusions override `mix` to read the others too."""
+    """Each language reads itself. A fusion that reads each other language apart overrides `mix`."""
 
     def __init__(self, plain: Any, int8: bool) -> None:
         super().__init__(plain, int8)
         self.qkv_proj = KernelLinear.of(plain.qkv_proj, int8)
 
-    def __call__(
-        self, hidden: ndarray, inputs: ndarray, readable: Readable, keep: Keep | None = None
-    ) -> None:
+    def __call__(self, hidden: ndarray, inputs: ndarray, readable: Readable, keep: Keep | None) -> None:
         queries = self.qkv_proj(inputs)
         cache = keep(queries) if keep else queries
         read = attend(queries, cache, readable.own, *self.shape)
-        if readable.partners is not None:
-            read = self.mix(hidden, inputs, queries, cache, read, readable.partners)
+        if (partners := readable.partners) is not None:
+            pairs = attend(queries, cache, partners, *self.shape).reshape(*partners.slots.shape[:2], -1)
+            read = self.mix(read, pairs, present=partners.slots.max(axis=2) >= 0)
         self.out_proj.add_to(hidden, read)
 
-    def mix(
-        self,
-        hidden: ndarray,
-        inputs: ndarray,
-        queries: ndarray,
-        cache: ndarray,
-        own: ndarray,
-        partners: KeyLists,
-    ) -> ndarray:
-        """What to project, in the place of what the tokens read in their `own` language."""
-        raise NotImplementedError("Without fusion, every language is alone.")
+    def mix(self, own: ndarray, pairs: ndarray, present: ndarray) -> ndarray:
+        """What to project, in the place of what the tokens read in their `own` language.
 
-    def read_pairs(self, queries: ndarray, cache: ndarray, partners: KeyLists) -> tuple[ndarray, ndarray]:
-        """What each token finds in each language, [token, language, width], and whether it can read it."""
-        pairs = attend(queries, cache, partners, *self.shape)
-        return pairs.reshape(*partners.slots.shape[:2], -1), partners.slots.max(axis=2) >= 0
+        `pairs` is what they found in each language, [token, language, width], where that is `present`.
+        """
+        raise NotImplementedError("Without fusion, every language is alone.")
 
 
 class KernelInterpolatedFusion(KernelSelfAttention):
@@ -78,16 +67,7 @@ class KernelInterpolatedFusion(KernelSelfAttention):
         super().__init__(plain, int8)
         self.partner_weight, self.activation = np.float32(plain.partner_weight), plain.activation
 
-    def mix(
-        self,
-        hidden: ndarray,
-        inputs: ndarray,
-        queries: ndarray,
-        cache: ndarray,
-        own: ndarray,
-        partners: KeyLists,
-    ) -> ndarray:
-        pairs, present = self.read_pairs(queries, cache, partners)
+    def mix(self, own: ndarray, pairs: ndarray, present: ndarray) -> ndarray:
         if self.activation:
             pairs = self.activation(torch.from_numpy(pairs)).numpy() * present[..., None]
         return own + self.partner_weight * pairs.sum(axis=1)
@@ -100,16 +80,7 @@ class KernelAttentionFusion(KernelSelfAttention):
         super().__init__(plain, int8)
         self.probe_proj, self.own_logit = KernelLinear.of(plain.probe_proj, int8), plain.own_logit
 
-    def mix(
-        self,
-        hidden: ndarray,
-        inputs: ndarray,
-        queries: ndarray,
-        cache: ndarray,
-        own: ndarray,
-        partners: KeyLists,
-    ) -> ndarray:
-        pairs, present = self.read_pairs(queries, cache, partners)
+    def mix(self, own: ndarray, pairs: ndarray, present: ndarray) -> ndarray:
         tokens, languages, width = pairs.shape
         both = np.empty((tokens, 1 + languages, 2, width), np.float32)  # Each serves as key and as value.
         both[:, 0], both[:, 1:] = own[:, None], pairs[:, :, None]
@@ -125,33 +96,24 @@ class KernelGatedFusion(KernelSelfAttention):
     def __init__(self, plain: Any, int8: bool) -> None:
         super().__init__(plain, int8)
         # One product gives the gates and the query, which is the token's key plus a correction.
-        qkv, query, gate, key = (
-            plain.qkv_proj,
-            plain.partner_q,
-            plain.partner_gate,
-            slice(plain.width, 2 * plain.width),
-        )
+        qkv, query, gate = plain.qkv_proj, plain.partner_q, plain.partner_gate
+        key = slice(plain.width, 2 * plain.width)
         bias = query.bias if qkv.bias is None else query.bias + qkv.bias[key]
         weight = torch.cat([query.weight + qkv.weight[key], gate.weight])
         self.partner_in = KernelLinear(weight, torch.cat([bias, gate.bias]), int8)
         self.partner_out = KernelLinear.of(plain.partner_out, int8)
 
-    def mix(
-        self,
-        hidden: ndarray,
-        inputs: ndarray,
-        queries: ndarray,
-        cache: ndarray,
-        own: ndarray,
-        partners: KeyLists,
-    ) -> ndarray:
-        heads, width, _ = self.shape
-        projected = self.partner_in.padded(inputs)
-        read = attend(projected, cache, partners, *self.shape)
-        gates = 0.5 + 0.5 * np.tanh(0.5 * projected[:, width : width + heads, None])  # The sigmoid.
-        read.reshape(len(read), heads, -1)[...] *= gates
-        self.partner_out.add_to(hidden, read)
-        return own
+    def __call__(self, hidden: ndarray, inputs: ndarray, readable: Readable, keep: Keep | None) -> None:
+        queries = self.qkv_proj(inputs)
+        cache = keep(queries) if keep else queries
+        if readable.partners is not None:
+            heads, width, _ = self.shape
+            projected = self.partner_in.padded(inputs)
+            read = attend(projected, cache, readable.partners, *self.shape)
+            gates = 0.5 + 0.5 * np.tanh(0.5 * projected[:, width : width + heads, None])  # The sigmoid.
+            read.reshape(len(read), heads, -1)[...] *= gates
+            self.partner_out.add_to(hidden, read)
+        self.out_proj.add_to(hidden, attend(queries, cache, readable.own, *self.shape))
 
 
 KERNEL_FUSIONS: dict[str, type[KernelSelfAttention]] = {

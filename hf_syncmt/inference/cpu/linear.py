@@ -33,10 +33,9 @@ class KernelLinear:
         self.width, self.depth = width, depth = weight.shape
         per_word, panels = 4 if int8 else 1, -(-width // PANEL)
         more = -depth % (WORDS_AT_ONCE * per_word)
+        dtype = torch.int32 if int8 else torch.float32
         # From torch, whose memory starts at a cache line.
-        words = torch.empty(
-            panels, (depth + more) // per_word, PANEL, dtype=torch.int32 if int8 else torch.float32
-        )
+        words = torch.empty(panels, (depth + more) // per_word, PANEL, dtype=dtype)
         terms = torch.zeros(panels * PANEL, 3)  # See `Tile.column_terms`.
         for start in range(0, self.width, PACKED_AT_ONCE):
             rows = slice(start, start + PACKED_AT_ONCE)
@@ -83,19 +82,8 @@ class KernelLinear:
         threads = thread_count(tokens.size * self.width)
         words = np.empty((threads, BLOCK_ROWS, self.panels.shape[1]), self.panels.dtype)
         ranges = np.empty((threads, BLOCK_ROWS, 2), np.float32)
-        share_out(
-            _multiply_share,
-            _multiply_shares,
-            threads,
-            tokens,
-            self.panels,
-            self.terms,
-            floor,
-            accumulates,
-            words,
-            ranges,
-            outputs,
-        )
+        arguments = tokens, self.panels, self.terms, floor, accumulates, words, ranges, outputs
+        share_out(_multiply_share, _multiply_shares, threads, *arguments)
 
 
 class KernelNorm:

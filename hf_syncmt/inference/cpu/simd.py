@@ -46,16 +46,14 @@ def _runs(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -
     """
     starts = [_pointer(context, builder, signature.args[n], *arguments[n : n + 2]) for n in (0, 2)]
     length = arguments[4]
+    elements = [context.get_data_type(signature.args[n].dtype) for n in (0, 2)]
     last = length.type(0)
     for lanes in RUN_LANES:
         first, last = last, builder.and_(length, length.type(-lanes))
         with cgutils.for_range_slice(builder, first, last, length.type(lanes)) as (index, _):
-            kinds = [
-                ir.VectorType(context.get_data_type(kind.dtype), lanes) for kind in signature.args[0:4:2]
-            ]
             yield [
-                builder.bitcast(builder.gep(start, [index]), kind.as_pointer())
-                for start, kind in zip(starts, kinds, strict=True)
+                builder.bitcast(builder.gep(start, [index]), ir.VectorType(element, lanes).as_pointer())
+                for start, element in zip(starts, elements, strict=True)
             ]
 
 
@@ -101,13 +99,8 @@ def prefetch(_: Any, matrix: Any, place: Any) -> Any:
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> None:
         for_reading = INT(0), INT(3), INT(1)  # As data, into every level of the cache.
-        call(
-            builder,
-            "llvm.prefetch.p0",
-            ir.VoidType(),
-            _pointer(context, builder, matrix, *arguments),
-            *for_reading,
-        )
+        pointer = _pointer(context, builder, matrix, *arguments)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, *for_reading)
 
     return types.void(matrix, place), generate
 
@@ -119,9 +112,8 @@ def at_least(_: Any, values: Any, start: Any, threshold: Any) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
         first = builder.gep(context.make_array(values)(context, builder, arguments[0]).data, [arguments[1]])
         run = builder.load(builder.bitcast(first, ir.VectorType(FLOAT, 64).as_pointer()), align=4)
-        return builder.bitcast(
-            builder.fcmp_ordered(">=", run, splat(builder, arguments[2], 64)), ir.IntType(64)
-        )
+        reached = builder.fcmp_ordered(">=", run, splat(builder, arguments[2], 64))
+        return builder.bitcast(reached, ir.IntType(64))
 
     return types.int64(values, types.int64, types.float32), generate
 

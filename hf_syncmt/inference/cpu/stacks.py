@@ -85,7 +85,7 @@ class KernelEncoder(KernelStack):
         readable = Readable(KeyLists(slots[sentence, language, None], self.position_bias, times, times))
         hidden = self.begin(embeddings.numpy(), times)
         for self_attn, ffn in self.layers:
-            hidden = ffn(self_attn(hidden, readable))
+            hidden = ffn(self_attn(hidden, readable, None))
         return self.end(hidden)
 
 
@@ -120,10 +120,9 @@ class KernelDecoder(KernelStack):
     ) -> ndarray:
         """Take tokens, each of a `sentence` and a `language`, through one layer for each of `keeps`."""
         lists = KeyLists(source.slots[sentence, language if source.slots.shape[1] > 1 else 0, None])
-        for (self_attn, source_attn, ffn), keep, cache in zip(
-            self.layers, keeps, source.caches, strict=False
-        ):
-            hidden = ffn(source_attn(self_attn(hidden, readable, keep), cache, lists))
+        for n, keep in enumerate(keeps):
+            self_attn, source_attn, ffn = self.layers[n]
+            hidden = ffn(source_attn(self_attn(hidden, readable, keep), source.caches[n], lists))
         return hidden
 
     def states(self, hidden: ndarray) -> Tensor:

@@ -35,16 +35,14 @@ class ByteTable(nn.Module):
         mean = torch.stack([block.float().sum(dim=0) for block in blocks]).sum(dim=0) / len(weight)
         squares = torch.stack([(block - mean).square_().sum(dim=0) for block in blocks]).sum(dim=0)
         spread = (squares / len(weight)).sqrt().clamp(min=1e-12)
-        rows, scales = torch.empty(weight.shape, dtype=torch.int8), torch.empty(len(weight), 1)
-        for block, row, scale in zip(
-            blocks, rows.split(PACKED_AT_ONCE), scales.split(PACKED_AT_ONCE), strict=True
-        ):
-            standard = (block - mean).div_(spread)
-            scale.copy_(standard.abs().amax(dim=1, keepdim=True).clamp_(min=1e-20) / 127)
-            row.copy_(standard.div_(scale).round_())
-        self.rows, self.scales, self.mean, self.spread = (
-            part.numpy() for part in (rows, scales, mean, spread)
-        )
+        self.mean, self.spread = mean.numpy(), spread.numpy()
+        self.rows = torch.empty(weight.shape, dtype=torch.int8).numpy()  # Torch's starts at a cache line.
+        self.scales = np.empty((len(weight), 1), np.float32)
+        for start in range(0, len(weight), PACKED_AT_ONCE):
+            rows = slice(start, start + PACKED_AT_ONCE)
+            standard = (weight[rows] - mean).div_(spread)
+            scales = standard.abs().amax(dim=1, keepdim=True).clamp_(min=1e-20) / 127
+            self.rows[rows], self.scales[rows] = standard.div_(scales).round_().numpy(), scales.numpy()
 
     def __getitem__(self, tokens: slice) -> Tensor:
         """Standardised rows, which go with states times `spread`."""
@@ -96,11 +94,8 @@ class ScreenedOutput:
         if self.low_rank is None:
             reduced, rough, shortlist = scaled, self.whole, 2 * selection.best
         else:
-            reduced, rough, shortlist = (
-                self.low_rank[0](scaled),
-                self.low_rank[1],
-                2 * selection.best + SHORTLIST,
-            )
+            down, rough = self.low_rank
+            reduced, shortlist = down(scaled), 2 * selection.best + SHORTLIST
         size = max(32, SCREENED_BYTES // (4 * rough.width))
         threads = thread_count(16 * len(scaled) * rough.width)
         scratch = np.empty((threads, rough.width + 1), np.int64), np.empty((threads, GROUPS), np.float32)
@@ -109,9 +104,8 @@ class ScreenedOutput:
             rows = slice(start, start + size)
             wanted = shortlist, proposed[rows], banned[rows], selection.renormalize
             inputs = rough.padded(reduced[rows]), scaled[rows], *exact, *wanted
-            share_out(
-                _choose_share, _choose_shares, threads, *inputs, *scratch, tokens[rows], log_probs[rows]
-            )
+            outputs = tokens[rows], log_probs[rows]
+            share_out(_choose_share, _choose_shares, threads, *inputs, *scratch, *outputs)
         return torch.from_numpy(tokens), torch.from_numpy(log_probs)
 
 
