@@ -2,6 +2,9 @@
 
 import ctypes
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -143,6 +146,25 @@ def test_attention_over_lists_is_attention_under_a_mask(dim):
     visible = (slots[..., None] == torch.arange(30)).any(dim=2)
     weights = logits[:, None].masked_fill(~visible[..., None], -math.inf).softmax(dim=2).nan_to_num()
     close(found, torch.einsum("tlsh,shd->tlhd", weights, values).flatten(1))
+
+
+ATTEND = """
+import numpy as np
+from hf_syncmt.inference.cpu.attention import KeyLists, attend
+
+random = np.random.default_rng(0)
+rows, slots = random.standard_normal((50, 16), np.float32), random.integers(-1, 50, (50, 1, 70))
+print(attend(rows, rows, KeyLists(slots), 2, 8, 0.5).tolist())
+"""
+
+
+def test_the_process_that_compiles_a_kernel_gets_the_same_bits_as_those_that_load_it(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "OMP_NUM_THREADS": "1"}
+    compiled, loaded = (
+        subprocess.check_output([sys.executable, "-c", ATTEND], env=environment).split() for _ in range(2)
+    )
+    assert list(tmp_path.rglob("*.nbc"))
+    assert compiled == loaded
 
 
 @pytest.mark.parametrize("renormalize", [False, True])

@@ -31,7 +31,9 @@ def kernel(parallel: bool = False, inner: bool = False) -> Callable[[Callable[..
     def compiled(function: Callable[..., Any]) -> Any:
         function.__qualname__ += f"_{SOURCES:x}"
         options = OPTIONS | {"_nrt": parallel, "no_cfunc_wrapper": True, "no_cpython_wrapper": inner}
-        dispatcher = numba.njit(function, parallel=parallel, nogil=True, **options)
+        # Left apart, an inner kernel has two copies that add in different orders: the process that compiles
+        # it would call one, and those that load it from disk the other.
+        dispatcher = numba.njit(function, parallel=parallel, nogil=True, forceinline=inner, **options)
         if not inner:
             with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
                 dispatcher.enable_caching()
