@@ -23,10 +23,10 @@ from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import Record
 
 Reader = Callable[[Path, ReadContext], Iterator[pa.Table]]
-BILINGUAL = [suffix for suffix, name in SUFFIXES.items() if name in ("xliff", "ts", "xcstrings")]
 LOCALISATION_READERS: dict[str, Reader] = {
     ".tmx": documents.read_tmx,
-    **dict.fromkeys(BILINGUAL, documents.read_document),
+    **{suffix: documents.read_xliff for suffix, name in SUFFIXES.items() if name == "xliff"},
+    **dict.fromkeys([".ts", ".xcstrings"], documents.read_document),
     **dict.fromkeys([".po", ".mo", ".gmo"], documents.read_catalog),
 }
 READERS: dict[str, Reader] = {

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,7 +12,15 @@ from hf_syncmt.formats.bilingual_xml import BilingualXml
 from hf_syncmt.formats.messages import Damaged, Rewrite
 from hf_syncmt.formats.xliff_content import MARKERS, content_of, inherited, parsed, plain_text
 from hf_syncmt.formats.xliff_inline import Switches, follow_marker, rewrite_content
-from hf_syncmt.formats.xml import XML_LANG, XML_SPACE, Element, escape_xml, local_name, with_attributes
+from hf_syncmt.formats.xml import (
+    XML_LANG,
+    XML_SPACE,
+    Element,
+    escape_xml,
+    local_name,
+    stream_elements,
+    with_attributes,
+)
 from hf_syncmt.languages import canonical_language, distinct_languages
 from hf_syncmt.model.errors import SyncMTError
 
@@ -35,7 +44,9 @@ class Xliff(BilingualXml):
 
     def parse(self) -> None:
         super().parse()
-        root = self.xml.root
+        self.read_root(self.xml.root)
+
+    def read_root(self, root: Element) -> None:
         self.version = 2 if root.get("version", "").startswith("2") else 1
         self.namespace = root.tag.removesuffix("xliff")
         self.prefix = f"{root.prefix}:" if root.prefix else ""
@@ -47,10 +58,12 @@ class Xliff(BilingualXml):
         self.language = targets.pop() if len(targets) == 1 else ""
 
     def named_entries(self) -> Iterator[tuple[str, Element]]:
+        return ((self.name_of(segment), segment) for segment in self.segments_in(self.xml.root))
+
+    def segments_in(self, element: Element) -> Iterator[Element]:
         names = ["segment", "ignorable"] if self.version == 2 else ["trans-unit"]
-        for segment in self.xml.root.iter(*(self.namespace + name for name in names)):
-            if source_of(segment) is not None:
-                yield self.name_of(segment), segment
+        segments = element.iter(*(self.namespace + name for name in names))
+        return (segment for segment in segments if source_of(segment) is not None)
 
     def identity(self, group: Element) -> object:
         return group.tag, group.get("original") or group.get("resname") or group.get("id")
@@ -65,9 +78,12 @@ class Xliff(BilingualXml):
         return f"{file.get('original') or file.get('id', '')} {unit.get('resname') or unit.get('id', '')}"
 
     def units(self) -> Iterator[Unit]:
+        return self.units_of(self.entries.items())
+
+    def units_of(self, entries: Iterable[tuple[str, Element]]) -> Iterator[Unit]:
         markers: Switches = {}
         holder = None
-        for key, segment in self.entries.items():
+        for key, segment in entries:
             if self.unit_of(segment) is not holder:
                 holder, markers = self.unit_of(segment), {}
             switches = {holder: inherited(holder, "translate") != "no", **markers}
@@ -79,21 +95,21 @@ class Xliff(BilingualXml):
                 local_name(segment) != "ignorable"
                 and segment.get("restype") != "x-gettext-domain-header"
                 and (any(switches.values()) or 'translate="yes"' in unit.source)
-                and bool(plain_text(source).strip() or len(source))
+                and bool(len(source) or (source.text or "").strip())
             )
-            for marker in source.iter("{*}sm", "{*}em"):
+            for marker in source.iterdescendants():
                 follow_marker(marker, markers)
-            if found := self.translation_in(segment):
+            if found := self.translation_in(segment, unit.source):
                 target = segment.find(self.namespace + "target")
                 unit.translations[target.get(XML_LANG) or inherited(target, self.language_attribute)] = found
             yield unit
 
-    def translation_in(self, segment: Element) -> Translation | None:
+    def translation_in(self, segment: Element, source: str) -> Translation | None:
         if (target := segment.find(self.namespace + "target")) is None:
             return None
         marks = {name: value for name, value in target.items() if name != XML_LANG}
         marks |= {name: segment.get(name) for name in SEGMENT_MARKS[self.version] if name in segment.attrib}
-        source, value, state = content_of(source_of(segment)), content_of(target), marks.get("state", "")
+        value, state = content_of(target), marks.get("state", "")
         is_copy = value == source and state in UNTRANSLATED
         if is_copy or not ("".join(target.itertext()).strip() or (len(target) and value == source)):
             return None
@@ -114,11 +130,11 @@ class Xliff(BilingualXml):
         return source, next(iter(unit.translations), "") or inherited(segment, self.language_attribute)
 
     def plain(self, value: str) -> str:
-        return plain_text(parsed(value))
+        return plain_text(parsed(value)) if "<" in value or "&" in value else value
 
     def pairs(self, unit: Unit, language: str, value: str) -> list[tuple[str, str]]:
         source, target = self.plain(unit.source), self.plain(value)
-        if not keeps_space(unit):  # The file's indentation.
+        if "\n" in source + target and not keeps_space(unit):  # The file's indentation.
             source, target = (re.sub(r"[ \t\r]*\n\s*", " ", each).strip(" ") for each in (source, target))
         return [(source, target)] if unit.translatable else []
 
@@ -157,7 +173,7 @@ class Xliff(BilingualXml):
 
     def put_target(self, entry: Element, language: str, translation: Translation | None) -> None:
         xml, source, target = self.xml, source_of(entry), entry.find(self.namespace + "target")
-        old, marks = self.translation_in(entry), self.marks_for(translation)
+        old, marks = self.translation_in(entry, content_of(source)), self.marks_for(translation)
         if old and translation and (old.value, old.reviewed) == (translation.value, translation.reviewed):
             return
         for name in SEGMENT_MARKS[self.version]:
@@ -217,10 +233,27 @@ class Xliff(BilingualXml):
             self.xml.add_inside(entry, self.xml.lead(source_of(entry)) + opening + escape_xml(note) + closing)
 
 
+class StreamedXliff(Xliff):
+    """An XLIFF file of any size that is only read. Each unit lasts until the next, and has no key."""
+
+    def __init__(self, path: Path, encoding: str | None = None) -> None:
+        super().__init__(path, iter(()), encoding)
+
+    def parse(self) -> None:
+        """Nothing is read before `units`."""
+
+    def units(self) -> Iterator[Unit]:
+        holders = stream_elements(self.path, "trans-unit", "unit", encoding=self.encoding)
+        if (first := next(holders, None)) is not None:
+            self.read_root(first.getroottree().getroot())
+            segments = (each for holder in chain([first], holders) for each in self.segments_in(holder))
+            yield from self.units_of(("", segment) for segment in segments)
+
+
 def source_of(segment: Element) -> Element:
     """A target mirrors the segmented source, where there is one."""
-    segmented = segment.find("{*}seg-source")
-    return segment.find("{*}source") if segmented is None else segmented
+    sources = list(segment.iterchildren("{*}source", "{*}seg-source"))
+    return sources[-1] if sources else None
 
 
 def keeps_space(unit: Unit) -> bool:

@@ -17,8 +17,10 @@ GAP = "\0"  # Stands for a code until the spaces around it are settled. No XML t
 
 
 def inherited(element: Element, attribute: str) -> str:
-    values = (each.get(attribute) for each in (element, *element.iterancestors()))
-    return next(filter(None, values), "")
+    """The attribute's value on the nearest element that has one, from this one up."""
+    while element is not None and not element.get(attribute):
+        element = element.getparent()
+    return "" if element is None else element.get(attribute)
 
 
 def content_of(element: Element) -> str:

@@ -1,6 +1,7 @@
 import polib
 import pytest
 
+from hf_syncmt.formats.xliff import StreamedXliff
 from hf_syncmt.model.errors import SyncMTError
 
 TMX = """<?xml version="1.0" encoding="UTF-16"?><!DOCTYPE tmx SYSTEM "tmx14.dtd">
@@ -150,3 +151,15 @@ def test_xml_that_was_saved_again_in_another_encoding(prepare, declared, saved, 
     for name, body in {"a.tmx": memory, "a.xlf": xliff}.items():
         data = f'<?xml version="1.0" encoding="{declared}"?>{body}'.encode(saved)
         assert prepare({name: data}, encoding=option).train == [("Open", "Öffnen")]
+
+
+def test_xliff_is_read_a_block_at_a_time(write, monkeypatch):
+    monkeypatch.setattr("hf_syncmt.formats.files.BLOCK", 100)
+    units = "".join(f"<unit><segment><source>{n}</source></segment></unit>" for n in range(50))
+    path = write({"a.xlf": f'<xliff version="2.0"><file>{units}</file></xliff>'}) / "a.xlf"
+    held = {
+        unit.source: len(list(unit.data.element.getroottree().iter("unit")))
+        for unit in StreamedXliff(path).units()
+    }
+    assert list(held) == [str(n) for n in range(50)]
+    assert max(held.values()) < 6

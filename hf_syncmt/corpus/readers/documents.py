@@ -14,6 +14,7 @@ from hf_syncmt.formats.mo import read_compiled
 from hf_syncmt.formats.po import Catalog
 from hf_syncmt.formats.registry import open_document
 from hf_syncmt.formats.tmx import tmx_units
+from hf_syncmt.formats.xliff import StreamedXliff
 from hf_syncmt.languages import canonical_language, is_language, matching_languages
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.record import unreviewed_keys
@@ -23,6 +24,10 @@ def read_tmx(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
     units = filter(None, tmx_units(path, reading.encoding))
     cells = ([(language_in(code, path), text) for code, text in unit] for unit in units)
     return tables_of(row for each in cells for row in spread(each))
+
+
+def read_xliff(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
+    return tables_of(bilingual_rows(StreamedXliff(path, reading.encoding), "", reading))
 
 
 def read_document(path: Path, reading: ReadContext) -> Iterator[pa.Table]:
