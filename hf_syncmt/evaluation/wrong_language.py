@@ -5,7 +5,7 @@ Fitted so, it needs no download, knows exactly the languages at hand, and knows 
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import regex
@@ -29,28 +29,20 @@ class LanguageIdentifier:
         words: dict[tuple[str, str], Counter[str]] = {}
         for code, examples in texts.items():
             for text in islice(filter(None, examples), TEXTS_PER_LANGUAGE):
-                words.setdefault(_written_language(code), Counter()).update(WORD.findall(text.casefold()))
+                words.setdefault(_written_language(code), Counter()).update(_words(text))
         self.columns = {language: column for column, language in enumerate(words)}
-        self.ngrams: dict[str, int] = {}
-        entries = [
-            [
-                (self.ngrams.setdefault(ngram, len(self.ngrams)), n)
-                for w, n in seen.items()
-                for ngram in _ngrams(w)
-            ]
-            for seen in words.values()
-        ]
+        counts = list(map(_count_ngrams, words.values()))
+        self.ngrams = {ngram: row for row, ngram in enumerate(dict.fromkeys(chain(*counts)))}
         frequencies = np.zeros((len(self.ngrams), len(words)), np.float32)  # [n-gram, language]
-        for column, pairs in enumerate(entries):
-            if pairs:
-                ngrams, counts = np.array(pairs).T
-                frequencies[:, column] = np.bincount(ngrams, counts, len(self.ngrams)) / counts.sum()
+        for column, own in enumerate(counts):
+            rows = [self.ngrams[ngram] for ngram in own]
+            frequencies[rows, column] = np.array(list(own.values())) / own.total()
         frequencies += POOLED_SHARE * frequencies.mean(axis=1, keepdims=True)
         self.log_frequencies = np.log(frequencies, out=frequencies)
 
     def is_wrong(self, text: str, language: str) -> bool:
         """Whether `text` is clearly in another of the known languages."""
-        ngrams = [ngram for word in WORD.findall(text.casefold()) for ngram in _ngrams(word)]
+        ngrams = [ngram for word in _words(text) for ngram in _ngrams(word)]
         evidence = self.log_frequencies[[self.ngrams[n] for n in ngrams if n in self.ngrams]].sum(axis=0)
         return bool(evidence.max() - evidence[self.columns[_written_language(language)]] > MARGIN)
 
@@ -58,17 +50,21 @@ class LanguageIdentifier:
         self, hypotheses: Sequence[str | None], references: Sequence[str | None], language: str
     ) -> float:
         """The percentage of wrong rows, of those with a reference. The reference itself is never wrong."""
-        pairs = list(zip(*referenced(hypotheses, references), strict=True))
-        wrong = sum(
-            WORD.findall(text.casefold()) != WORD.findall(reference.casefold())
-            and self.is_wrong(text, language)
-            for text, reference in pairs
-        )
-        return 100 * wrong / len(pairs)
+        texts, wanted = referenced(hypotheses, references)
+        differing = [text for text, own in zip(texts, wanted, strict=True) if _words(text) != _words(own)]
+        return 100 * sum(self.is_wrong(text, language) for text in differing) / len(texts)
+
+
+def _words(text: str) -> list[str]:
+    return WORD.findall(text.casefold())
 
 
 def _written_language(code: str) -> tuple[str, str]:
     return canonical_language(code).partition("_")[0], script_of(code)
+
+
+def _count_ngrams(words: Counter[str]) -> Counter[str]:
+    return Counter(chain.from_iterable(_ngrams(word) * times for word, times in words.items()))
 
 
 def _ngrams(word: str) -> list[str]:

@@ -1,41 +1,19 @@
-"""A run's output folder: one run at a time, and a finished model that replaces nothing of the user's."""
+"""Writing the finished model into a run's folder, without replacing anything of the user's."""
 
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from hf_syncmt.atomic import flush_to_disk
 from hf_syncmt.convert.merging import ADAPTED_CONFIG_NAME
 from hf_syncmt.hub.card import CARD_NAME, render_card, write_card
 from hf_syncmt.hub.record import RECORD_NAME, RunRecord
-from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
 from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.train import checkpoints, lora
 
 SPARE_CARD_NAME = "model_card.md"
 ADAPTER_FOLDER = "adapter"
-
-
-@contextmanager
-def locked(run: Path) -> Iterator[None]:
-    """The system frees the lock when its process ends, however it ends."""
-    run.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(run / ".lock", blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise SyncMTError(
-            f"Another run is training in {run}. Wait until it ends, or choose another --output."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def write_model(

@@ -20,7 +20,9 @@ ITERATIONS = 5
 
 def muon_optimizer(model: nn.Module, args: Any) -> "MuonAdamW":
     """The optimiser for the weights of `model` that learn, with the settings of the training `args`."""
-    matrices = _matrix_weights(model)
+    # Embeddings and the output projection are tables of rows, which suit AdamW.
+    modules = (module for name, module in model.named_modules() if name != "lm_head")
+    matrices = {module.weight for module in modules if isinstance(module, nn.Linear)}
     weights = [weight for weight in model.parameters() if weight.requires_grad]
     groups: list[dict[str, Any]] = [
         {"params": [w for w in weights if w in matrices], "muon": True},
@@ -35,12 +37,6 @@ def muon_optimizer(model: nn.Module, args: Any) -> "MuonAdamW":
         weight_decay=args.weight_decay,
         fused=not args.fp16,  # A fused optimiser is handed fp16's gradients still scaled.
     )
-
-
-def _matrix_weights(model: nn.Module) -> set[nn.Parameter]:
-    """The layers' projections. Embeddings and the output projection are tables of rows, which suit AdamW."""
-    modules = (module for name, module in model.named_modules() if name != "lm_head")
-    return {module.weight for module in modules if isinstance(module, nn.Linear)}  # type: ignore[misc]
 
 
 class MuonAdamW(torch.optim.AdamW):

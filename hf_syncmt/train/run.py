@@ -12,6 +12,7 @@ from rich.console import Console
 from torch import distributed
 from transformers import PrinterCallback, TrainerCallback, TrainerState, set_seed
 
+from hf_syncmt.atomic import locked
 from hf_syncmt.loading import load_model
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.modeling import SyncMTForConditionalGeneration
@@ -20,7 +21,6 @@ from hf_syncmt.model.tokenization import SyncMTTokenizer
 from hf_syncmt.train import checkpoints, lora, result
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.data import TrainingData, load_training_data
-from hf_syncmt.train.folder import locked
 from hf_syncmt.train.manifest import Manifest
 from hf_syncmt.train.progress import ProgressReport
 from hf_syncmt.train.recipe import Recipe
@@ -53,7 +53,8 @@ def run_recipe(
     console = console or Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     args = _arguments(recipe, Path(output))
     console.quiet = not args.should_save
-    with locked(Path(output)) if args.should_save else nullcontext():
+    refusal = f"Another run is training in {output}. Wait until it ends, or choose another --output."
+    with locked(Path(output, ".lock"), refusal) if args.should_save else nullcontext():
         _run(recipe, args, data, overwrite, console)
     if distributed.is_available() and distributed.is_initialized():
         # The trainer must be gone first. If its DDP wrapper is the last to hold the group, it waits for

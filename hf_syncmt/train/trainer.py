@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sized
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -150,7 +151,10 @@ class SyncMTTrainer(ResumableTrainer):
         return change is not None and change.bleu > 0 and change.bleu_p < SIGNIFICANT
 
     def get_train_dataloader(self) -> DataLoader[Any]:
-        loader = DataLoader(self.batches, collate_fn=_only, pin_memory=self.args.dataloader_pin_memory)
+        # Each item is a whole batch already.
+        loader = DataLoader(
+            self.batches, collate_fn=itemgetter(0), pin_memory=self.args.dataloader_pin_memory
+        )
         return self.accelerator.prepare(loader)
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
@@ -261,7 +265,3 @@ def _check_rows(*datasets: Any) -> None:
             "SyncMTTrainer reads rows by their number, so it cannot use an IterableDataset or a generator. "
             "Load the data without streaming, or store it with Dataset.from_generator()."
         )
-
-
-def _only(batches: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    return batches[0]

@@ -9,6 +9,7 @@ import torch
 from safetensors.torch import load_file
 
 from hf_syncmt import SyncMTTrainingArguments, load_model, load_pipeline
+from hf_syncmt.atomic import locked
 from hf_syncmt.train import checkpoints, folder, start, validation
 from hf_syncmt.train.manifest import Manifest
 from tests.train.toy import weights_in, write_toy
@@ -92,7 +93,7 @@ def test_the_last_validation_and_the_final_table_agree(train, tmp_path):
 
 
 def test_a_folder_takes_one_run_at_a_time(train, tmp_path):
-    with folder.locked(tmp_path / "run"):
+    with locked(tmp_path / "run/.lock", "unused"):
         assert "Another run is training" in train("run", "--overwrite").err
 
 
