@@ -1,0 +1,29 @@
+# Continues a run of the recipe `starter` on a mix that is rich in counted nouns. A CPU will do.
+#
+#   syncmt train training/starter_counts.yaml --model runs/starter --data corpora/starter --output runs/counts
+#   python training/bundle_starter.py runs/counts --data corpora/starter
+
+name: syncmt-starter
+license: mpl-2.0
+
+data:
+  source: en
+  weights:
+    train-help.tsv: 0.4
+    train-common.tsv: 5
+    train-counts.tsv: 7
+
+training:
+  max_steps: 280
+  fusion_stage: 0
+  batch_tokens: 1500
+  gradient_accumulation_steps: 5   # Batches hold rows of one shape, and an update needs both kinds.
+  max_sentence_tokens: 70
+  placeholder_rate: 0.15
+  respelling_rate: 0.35
+  subword_dropout: 0.08
+  learning_rate: 2.5e-4
+  warmup_steps: 0.05
+  eval_steps: 280
+  eval_sentences: 40
+  save_steps: 0.1
