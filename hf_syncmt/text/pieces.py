@@ -14,6 +14,7 @@ from hf_syncmt.text.negation import spell_out_negations
 from hf_syncmt.text.placeholders import Placeholder
 from hf_syncmt.text.sentences import Passage, cut_to_fit
 from hf_syncmt.text.spacing import plain_spaces
+from hf_syncmt.text.tags import TagPair, pairs_round_words
 from hf_syncmt.text.tokens import Coverage, TokenTable
 
 # No token is longer, so text that has more characters than this per token need not be counted.
@@ -33,8 +34,8 @@ class Source(NamedTuple):
     """A sentence as the search sees it."""
 
     text: str  # with masks
-    masks: str  # the character whose token serves as each mask
-    roles: tuple[Role, ...]
+    masks: tuple[str, ...]  # for each slot, the character whose token is its mask; empty for a hidden tag
+    roles: tuple[Role, ...]  # of the masks that the model sees
     bans_digits: bool = False  # its numbers are all masked, so any other would be invented
     negate: str = ""  # a language whose words of negation the search favours
 
@@ -48,6 +49,7 @@ class Piece(NamedTuple):
     source: Source
     masked: str  # the text with masks, before it was made easier to read
     language: str
+    hidden: tuple[TagPair, ...]  # the tags that the model does not see
 
 
 class PieceCutter:
@@ -86,19 +88,26 @@ class PieceCutter:
 
     def _piece(self, passage: Passage) -> Piece:
         slots = find_slots(passage.text, passage.placeholders)
-        masks = "".join(
-            slot.digit if slot.digit in self.table.mask_ids else mask
-            for slot, mask in zip(slots, self.table.masks_for(passage.prose), strict=False)
-        )
         masked = put_masks(passage.text, [(slot.start, slot.end) for slot in slots])
         text = lower_capitals(_clean(masked), self.language, self._count_tokens)
         text = spell_out_negations(text) if self.is_english else text
+        hidden = tuple(pair for pair in pairs_round_words(text, slots) if self._hides(pair, passage))
+        unseen = {mask for pair in hidden for mask in (pair.opening, pair.closing)}
+        masks = tuple(
+            "" if mask in unseen else slot.digit if slot.digit in self.table.mask_ids else stand_in
+            for slot, mask, stand_in in zip(slots, MASKS, self.table.masks_for(passage.prose), strict=False)
+        )
         if not passage.steering.tight_tags:
             text = space_tags(text, slots)
-        roles = tuple(slot.role for slot in slots)
+        roles = tuple(slot.role for slot, mask in zip(slots, masks, strict=True) if mask)
         bans_digits = any(slot.digit for slot in slots) and not any(map(str.isdigit, text))
         source = Source(self.table.readable(text, masks), masks, roles, bans_digits, passage.steering.negate)
-        return Piece((0, len(passage.text)), passage.text, slots, source, masked, self.language)
+        return Piece((0, len(passage.text)), passage.text, slots, source, masked, self.language, hidden)
+
+    def _hides(self, pair: TagPair, passage: Passage) -> bool:
+        """A model with masks of its own has learnt that tags mark a name, such as a button's."""
+        marks_name = self.table.has_masks and not pair.inside[0].islower()
+        return not marks_name and not passage.steering.tight_tags
 
     def _count_tokens(self, word: str) -> int:
         return len(self.table.encode(word))

@@ -10,7 +10,7 @@ from hf_syncmt.text.syntax import NO_SYNTAX, Syntax
 
 # In ICU's and Java's MessageFormat, a lone apostrophe turns the braces after it into text.
 MESSAGE_FORMATS = frozenset({"icu", "java-format", "properties"})
-_ARGUMENT = re.compile(r"\{\s*+\w++\s*+[,}]")
+_ARGUMENT = re.compile(r"\{\s*+[\w.-]++\s*+[,}]")
 _QUOTED_ARGUMENT = re.compile(r"(?<!')'(?:(\{[^{}]*+\})'|(?=\{))")
 _QUOTED_SYNTAX = re.compile(r"''|('[{}][^']*+')")
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import regex
 
-from hf_syncmt.text.masking import MASK, MASKS
+from hf_syncmt.text.masking import MASK, MASKS, Span
 
 # A pretrained model has no masks, but copies a lone capital as it would a variable. The first letters here
 # start the fewest words.
@@ -107,10 +107,18 @@ class TokenTable:
         return self._model_ids(self._source.encode(text, add_special_tokens=False).ids)
 
     def encode_target(self, text: str) -> list[int]:
-        return self._model_ids(self._backend.encode(text, add_special_tokens=False).ids)
+        return self.target_tokens(text)[0]
 
-    def readable(self, masked: str, masks: str) -> str:
-        """Masked text as this vocabulary should read it."""
+    def target_tokens(self, text: str) -> tuple[list[int], list[Span]]:
+        """The ids of a translation's tokens, and where each stands in it."""
+        encoding = self._backend.encode(text, add_special_tokens=False)
+        return self._model_ids(encoding.ids), encoding.offsets
+
+    def readable(self, masked: str, masks: Sequence[str]) -> str:
+        """Masked text as this vocabulary should read it. `masks` is as in `Source`."""
+        if not all(masks):
+            hidden = {ord(mask): None for mask, shown in zip(MASKS, masks, strict=False) if not shown}
+            masked = " ".join(masked.translate(hidden).split())
         if not self.has_masks:
             for character in _PLAIN.keys() & set(masked):
                 if self._unknown in self.encode(character):
@@ -118,9 +126,9 @@ class TokenTable:
             masked = re.sub(rf"(?<=[\w{MASKS}])(?=[{MASKS}])|(?<=[{MASKS}])(?=\w)", " ", masked)
         return MASK.sub(lambda found: masks[MASKS.index(found[0])], masked)
 
-    def decode(self, ids: Sequence[int], masks: str) -> str:
+    def decode(self, ids: Sequence[int], masks: Sequence[str]) -> str:
         """One line of text, in which only the tokens of `masks` became mask characters."""
-        meanings = {index: MASKS[slot] for slot, mask in enumerate(masks) for index in self.mask_ids[mask]}
+        meanings = {index: MASKS[slot] for slot, mask in enumerate(masks) for index in self.mask_ids.get(mask, ())}
         parts = []
         for mask, run in groupby(ids, meanings.get):
             tokens = list(run)

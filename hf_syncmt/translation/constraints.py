@@ -84,13 +84,14 @@ class SearchRules:
         # With "a b a b a" written and two copies allowed, the last three tokens echo those two places back.
         self.echoes = ((torch.tensor(repeats)[:, None] - 1) * period + period // 2).to(device)
 
-        self.most_masks = max(len(source.masks) for source in sources)
+        self.most_masks = max(len(source.roles) for source in sources)
         proposed = torch.full((len(sources), 1 + len(vocab.spare_words) + 2 * self.most_masks), -1).numpy()
         rules = torch.zeros(len(sources), len(vocab.mask_numbers) + 1, 6, dtype=torch.long).numpy()
         for index, source in enumerate(sources):
-            own = [table.eos, *vocab.spare_words, *{n for mask in source.masks for n in table.mask_ids[mask]}]
+            masks = "".join(source.masks)
+            own = [table.eos, *vocab.spare_words, *{n for mask in masks for n in table.mask_ids[mask]}]
             proposed[index, : len(own)] = own
-            for mask, rule in zip(source.masks, mask_rules(source.roles), strict=True):
+            for mask, rule in zip(masks, mask_rules(source.roles), strict=True):
                 # A stand-in is a letter or a digit, and must not turn out to be the start of a word.
                 rules[index, vocab.mask_numbers[mask]] = (*rule, 1, CONTINUES_WORD * (mask not in MASKS))
         self.proposed = torch.as_tensor(proposed, device=device)  # [sentence, token]

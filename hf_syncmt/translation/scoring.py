@@ -39,11 +39,11 @@ def score_translations(translator: "Translator", requests: Iterable[Request]) ->
     for row in rows:
         for language, pairs in row.items():
             by_code.setdefault(translator.target_code(language), set()).update(pairs)
-    totals = {code: _log_probs(translator.searcher.engine, code, pairs) for code, pairs in by_code.items()}
+    totals = {code: token_log_probs(translator.searcher.engine, code, pairs) for code, pairs in by_code.items()}
 
     def mean(language: str, pairs: list[SentencePair]) -> float:
         own = totals[translator.target_code(language)]
-        return sum(own[pair] for pair in pairs) / sum(len(pair.target) for pair in pairs)
+        return sum(float(own[pair].sum()) for pair in pairs) / sum(len(pair.target) for pair in pairs)
 
     return [{language: mean(language, pairs) for language, pairs in row.items()} for row in rows]
 
@@ -53,7 +53,7 @@ def _encode(translator: "Translator", request: Request, language: str) -> list[S
     aligned = _align(translator.cutter(source), request, source, language)
     sources = searcher.tokenizer([text for text, _ in aligned], src_lang=source, verbose=False)["input_ids"]
     targets = [(*searcher.table.encode_target(text), searcher.table.eos) for _, text in aligned]
-    limit = translator.config.max_position_embeddings - searcher.longest_tag
+    limit = searcher.longest_target
     if max(map(len, [*sources, *targets])) > limit:
         raise SyncMTError(
             f"A text and its translation into {language} do not split into matching sentences, and together "
@@ -78,14 +78,14 @@ def _align(cutter: PieceCutter, request: Request, source: str, language: str) ->
     return [(text, translation)]
 
 
-def _log_probs(engine: Any, code: str, pairs: Iterable[SentencePair]) -> dict[SentencePair, float]:
-    """The summed log-probability of each pair's target, which is in the language `code`."""
+def token_log_probs(engine: Any, code: str, pairs: Iterable[SentencePair]) -> dict[SentencePair, torch.Tensor]:
+    """The log-probability of each token of each pair's target, which is in the language `code`."""
 
     def padded(rows: Iterable[tuple[int, ...]], padding: int) -> torch.Tensor:
         return pad_sequence([torch.tensor(row) for row in rows], True, padding).to(engine.device)
 
-    queue = sorted(pairs, key=lambda pair: (-max(map(len, pair)), pair))
-    totals: dict[SentencePair, float] = {}
+    queue = sorted(set(pairs), key=lambda pair: (-max(map(len, pair)), pair))
+    totals: dict[SentencePair, torch.Tensor] = {}
     while len(totals) < len(queue):
         start = len(totals)
         batch = queue[start : start + max(1, BATCH_TOKENS // max(map(len, queue[start])))]
@@ -95,5 +95,5 @@ def _log_probs(engine: Any, code: str, pairs: Iterable[SentencePair]) -> dict[Se
             padded(sources, engine.config.pad_token_id), labels=labels, tgt_lang=code
         )
         log_probs = engine.token_log_probs(forced.states, forced.tokens).cpu().split(list(map(len, targets)))
-        totals |= {pair: float(own.sum()) for pair, own in zip(batch, log_probs, strict=True)}
+        totals |= dict(zip(batch, log_probs, strict=True))
     return totals

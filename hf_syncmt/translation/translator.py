@@ -14,7 +14,8 @@ from hf_syncmt.translation.exact_matches import exact_matches
 from hf_syncmt.translation.near_matches import NearMatches, NearMatchFinder, closest_match
 from hf_syncmt.translation.plan import Sentence, TextPlan, join_results
 from hf_syncmt.translation.request import Request, Result
-from hf_syncmt.translation.search import Query, Searcher
+from hf_syncmt.translation.search import Decoded, Query, Searcher
+from hf_syncmt.translation.tag_projection import project_tags
 
 
 class Translator:
@@ -103,10 +104,7 @@ class Translator:
         for sentence, own in rows.items():
             for target, pieces in own.items():
                 code = self.target_code(target)
-                parts = [
-                    restore(piece, outputs[query][code], code, self.config.low_confidence)
-                    for piece, query in pieces
-                ]
+                parts = [self._restore(piece, outputs[query][code], code) for piece, query in pieces]
                 spans = [piece.span for piece, _ in pieces]
                 version, matches = versions[sentence][target], near[sentence].get(target, [])
                 results[sentence][target] = result = join_results(version.text, spans, parts, target)
@@ -117,6 +115,10 @@ class Translator:
         for sentence, second in self._search(again, near, options).items() if again else ():
             results[sentence] |= second
         return results
+
+    def _restore(self, piece: Piece, output: Decoded, code: str) -> Result:
+        tagged = project_tags(self.searcher, piece, output, code)
+        return restore(piece, tagged, code, self.config.low_confidence)
 
     def _queries(
         self, sentence: Sentence, versions: dict[str, Passage], near: NearMatches
