@@ -10,45 +10,9 @@ from hf_syncmt.languages import base_language
 _WORD = regex.compile(r"[\p{L}\p{M}]++(?:['’]\p{L}++)?")
 _TWO_CAPITALS = regex.compile(r"\p{Lu}\p{M}*+\p{Lu}")
 # Too short for a small vocabulary to tell them from acronyms.
-_BUTTON_WORDS = frozenset(
-    [
-        "yes",
-        "no",
-        "on",
-        "off",
-        "go",
-        "up",
-        "add",
-        "all",
-        "buy",
-        "cut",
-        "end",
-        "new",
-        "pay",
-        "run",
-        "set",
-        "top",
-        "back",
-        "done",
-        "edit",
-        "exit",
-        "help",
-        "home",
-        "join",
-        "menu",
-        "more",
-        "next",
-        "open",
-        "play",
-        "quit",
-        "redo",
-        "sale",
-        "save",
-        "send",
-        "skip",
-        "stop",
-        "undo",
-    ]
+_BUTTON_WORD = regex.compile(
+    "yes|no|on|off|go|up|add|all|buy|cut|end|new|pay|run|set|top|back|done|edit|exit|help|home|join|menu|more"
+    "|next|open|play|quit|redo|sale|save|send|skip|stop|undo"
 )
 _DOTTED_I = ("tr", "az", "crh")
 
@@ -69,7 +33,7 @@ def lower_capitals(text: str, language: str, count_tokens: Callable[[str], int])
         small = small.lower()
         is_first = word.start() == words[0].start()
         ordinary = word[0][0] + small[1:] if is_first or small.partition("'")[0] == "i" else small
-        if small in _BUTTON_WORDS:
+        if _BUTTON_WORD.fullmatch(small):
             return ordinary
         saved = count_tokens(word[0]) - count_tokens(ordinary)
         if len(words) > 1:

@@ -15,6 +15,8 @@ from hf_syncmt.text.placeholders import Placeholder, find_placeholders
 MASKS = "".join(chr(0xFDD0 + n) for n in range(16))
 MASK = re.compile(f"([{MASKS}])")
 IN_WORD = regex.compile(WORD_CHARACTER)
+# Emphasis, and the roles and links of reStructuredText. Markdown's code spans work anywhere.
+_LIGHT_MARKUP = re.compile(r"(?P<inside_words>\*++|~~)|_++|(?!`[^`]++`\Z).*`_{0,2}")
 
 Span = tuple[int, int]
 
@@ -123,12 +125,12 @@ def unmask(translation: str, source: str, slots: Sequence[Slot]) -> str:
     """Put the slots of `source` into its masked translation, which holds each of their masks once."""
     result = ""
     ends_word = False
-    for index, part in enumerate(MASK.split(_move_spaces_out_of_tags(translation, source, slots))):
+    translation = _space_light_markup(_move_spaces_out_of_tags(translation, source, slots), source, slots)
+    for index, part in enumerate(MASK.split(translation)):
         if index % 2:
             start, end, part, role, _ = slots[MASKS.index(part)]
-            # A placeholder that is a word of its own in the source stays one. Markdown's underscores and
-            # reStructuredText's links work only at the edge of a word.
-            is_word = role in (Role.FREE, Role.ORDERED) or part.endswith(("_", "`"))
+            # A placeholder that is a word of its own in the source stays one.
+            is_word = role in (Role.FREE, Role.ORDERED)
             apart = is_word and IN_WORD.match(result[-1:]) and not IN_WORD.match(source[start - 1 : start])
             ends_word = is_word and not IN_WORD.match(source[end : end + 1])
         else:
@@ -172,6 +174,23 @@ def _move_spaces_out_of_tags(translation: str, source: str, slots: Sequence[Slot
         run = f"(?: [{closing}]+)+ ?"
         translation = re.sub(run, lambda found: found[0].replace(" ", "") + " ", translation)
     return re.sub(f"(?<=[{MASKS}]) (?=[.,](?: |$))", "", translation).strip()
+
+
+def _space_light_markup(translation: str, source: str, slots: Sequence[Slot]) -> str:
+    """Keep Markdown and reStructuredText working where a letter would touch them, in Japanese too.
+
+    An underscore or a backquote needs the edge of a word. An asterisk or a tilde needs one only if it has
+    punctuation on its inner side, as in `**注意：** 文件`.
+    """
+    for mask, (start, end, text, role, _) in zip(MASKS, slots, strict=False):
+        if not (markup := _LIGHT_MARKUP.fullmatch(text)):
+            continue
+        inner = r"\p{P}" if markup["inside_words"] else "."
+        if role is not Role.CLOSE and not source[start - 1 : start].isalnum():
+            translation = regex.sub(rf"(?<=\w)(?={mask}(?:{inner}|$))", " ", translation)
+        if role is not Role.OPEN and not source[end : end + 1].isalnum():
+            translation = regex.sub(rf"(?<=(?:^|{inner}){mask})(?=\w)", " ", translation)
+    return translation
 
 
 def would_fuse(left: str, right: str) -> bool:

@@ -14,10 +14,11 @@ import regex
 from hf_syncmt.text.kinds import WORD_CHARACTER, Role
 from hf_syncmt.text.masking import MASK, MASKS, Slot
 
-# An apostrophe parts the words of "l'ancien", but not the word "об’єкт". Han and Hiragana show no word's end.
+# An apostrophe parts the words of "l'ancien", but not the word "об’єкт". Japanese is parted where its script
+# changes, and Chinese between any two characters.
 _WORD_OR_SIGN = regex.compile(
-    rf"""{WORD_CHARACTER}++(?:(?:-|(?<=\p{{Cyrillic}})['’]){WORD_CHARACTER}++)*+
-       | [\p{{Katakana}}ー]++ | \p{{Hangul}}++ | (?!\s)\X""",
+    rf"""{WORD_CHARACTER}++(?:(?:-|(?<=\p{{Cyrillic}})['’]){WORD_CHARACTER}++)*+ | \p{{Hangul}}++
+       | [\p{{Katakana}}ー]++ | \p{{Hiragana}}++ | \p{{Han}}{{1,4}}+(?=\p{{Hiragana}}) | (?!\s)\X""",
     regex.VERBOSE,
 )
 # In nats. No one word may outweigh its neighbours, and a word with no evidence stays outside the tags.

@@ -128,7 +128,9 @@ class TokenTable:
 
     def decode(self, ids: Sequence[int], masks: Sequence[str]) -> str:
         """One line of text, in which only the tokens of `masks` became mask characters."""
-        meanings = {index: MASKS[slot] for slot, mask in enumerate(masks) for index in self.mask_ids.get(mask, ())}
+        meanings = {
+            index: MASKS[slot] for slot, mask in enumerate(masks) for index in self.mask_ids.get(mask, ())
+        }
         parts = []
         for mask, run in groupby(ids, meanings.get):
             tokens = list(run)

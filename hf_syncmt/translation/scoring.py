@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 
 from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.model.network import IGNORED
+from hf_syncmt.model.packing import pad_rows
 from hf_syncmt.text.pieces import PieceCutter
 from hf_syncmt.text.reading import Reading
 from hf_syncmt.text.sentences import find_sentences
@@ -39,7 +39,9 @@ def score_translations(translator: "Translator", requests: Iterable[Request]) ->
     for row in rows:
         for language, pairs in row.items():
             by_code.setdefault(translator.target_code(language), set()).update(pairs)
-    totals = {code: token_log_probs(translator.searcher.engine, code, pairs) for code, pairs in by_code.items()}
+    totals = {
+        code: token_log_probs(translator.searcher.engine, code, pairs) for code, pairs in by_code.items()
+    }
 
     def mean(language: str, pairs: list[SentencePair]) -> float:
         own = totals[translator.target_code(language)]
@@ -53,7 +55,7 @@ def _encode(translator: "Translator", request: Request, language: str) -> list[S
     aligned = _align(translator.cutter(source), request, source, language)
     sources = searcher.tokenizer([text for text, _ in aligned], src_lang=source, verbose=False)["input_ids"]
     targets = [(*searcher.table.encode_target(text), searcher.table.eos) for _, text in aligned]
-    limit = searcher.longest_target
+    limit = translator.config.max_sentence_tokens
     if max(map(len, [*sources, *targets])) > limit:
         raise SyncMTError(
             f"A text and its translation into {language} do not split into matching sentences, and together "
@@ -78,22 +80,19 @@ def _align(cutter: PieceCutter, request: Request, source: str, language: str) ->
     return [(text, translation)]
 
 
-def token_log_probs(engine: Any, code: str, pairs: Iterable[SentencePair]) -> dict[SentencePair, torch.Tensor]:
+def token_log_probs(
+    engine: Any, code: str, pairs: Iterable[SentencePair]
+) -> dict[SentencePair, torch.Tensor]:
     """The log-probability of each token of each pair's target, which is in the language `code`."""
-
-    def padded(rows: Iterable[tuple[int, ...]], padding: int) -> torch.Tensor:
-        return pad_sequence([torch.tensor(row) for row in rows], True, padding).to(engine.device)
-
     queue = sorted(set(pairs), key=lambda pair: (-max(map(len, pair)), pair))
     totals: dict[SentencePair, torch.Tensor] = {}
     while len(totals) < len(queue):
         start = len(totals)
         batch = queue[start : start + max(1, BATCH_TOKENS // max(map(len, queue[start])))]
         sources, targets = zip(*batch, strict=True)
-        labels = padded(targets, IGNORED)[:, None]  # [pair, language, time]
-        forced = engine.force_decode(
-            padded(sources, engine.config.pad_token_id), labels=labels, tgt_lang=code
-        )
+        labels = pad_rows(targets, IGNORED).to(engine.device)[:, None]  # [pair, language, time]
+        input_ids = pad_rows(sources, engine.config.pad_token_id).to(engine.device)
+        forced = engine.force_decode(input_ids, labels=labels, tgt_lang=code)
         log_probs = engine.token_log_probs(forced.states, forced.tokens).cpu().split(list(map(len, targets)))
         totals |= dict(zip(batch, log_probs, strict=True))
     return totals

@@ -44,8 +44,7 @@ class Searcher:
         self.table = TokenTable(tokenizer, config.target_vocab_size)
         self.datastore = Datastore(engine)
         self.longest_tag = max(len(config.tag(code)) for code in config.languages)
-        self.longest_target = config.max_position_embeddings - self.longest_tag
-        self.max_length = min(config.max_sentence_length, self.longest_target)
+        self.max_length = min(config.max_sentence_length, config.max_sentence_tokens)
 
     def search(self, queries: Iterable[Query], options: dict[str, Any]) -> dict[Query, dict[str, Decoded]]:
         """Each query's translation into each of its targets. Equal queries are searched once."""

@@ -29,7 +29,7 @@ def _gains(searcher: Searcher, piece: Piece, pair: TagPair, translation: str, co
     """For each character but the spaces, its share of what the pair's words add to its token's score."""
     table = searcher.table
     ids, spans = table.target_tokens(translation)
-    target = (*ids[: searcher.longest_target - 1], table.eos)
+    target = (*ids[: searcher.engine.config.max_sentence_tokens - 1], table.eos)
     texts = [table.readable(text, piece.source.masks) for text in (pair.inside, pair.outside)]
     sources = searcher.tokenizer(texts, src_lang=piece.language)["input_ids"]
     inside, outside = (SentencePair(tuple(source), target) for source in sources)

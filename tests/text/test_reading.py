@@ -56,6 +56,7 @@ def test_an_accelerator_is_told_from_prose_and_identifiers(text, hints, read):
         ("&Open\tCtrl+O", "열기\tCtrl+O", "ko", "열기(&O)\tCtrl+O"),
         ("&Find && Replace", "Suchen & Ersetzen", "de", "&Suchen && Ersetzen"),
         ("No file ''{0}''.", "Pas d'objet '{0}'.", "fr", "Pas d''objet ''{0}''."),
+        ("No file ''{a.b}''.", "Pas d'objet '{a.b}'.", "fr", "Pas d''objet ''{a.b}''."),
         ("Type '{' in ''{0}''", "Tapez '{' dans l'{0}", "fr", "Tapez '{' dans l''{0}"),
         ("Open {0} in {1}", "Ouvrir l'{0} dans '{1}'", "fr", "Ouvrir l’{0} dans ‘{1}’"),
         ("Open '{0}'", "Ouvrir '{0}'", "fr", "Ouvrir '{0}'"),

@@ -53,6 +53,13 @@ def test_pairs_stay_paired(either):
             assert re.fullmatch(f"[^*~]*{re.escape(opening)}[^*~]*{re.escape(closing)}[^*~]*", translation)
 
 
+def test_emphasis_changes_no_word(either):
+    texts = ["Open the old file", "Open the <i>old</i> file", "Open <b>the</b> old <i>file</i>"]
+    plain, *tagged = (row["translation"]["de"] for row in either(texts, **OPTIONS))
+    assert [re.sub("</?[bi]>", "", text) for text in tagged] == [plain, plain]
+    assert re.search(r"<i>\w[^<]*</i>", tagged[0])
+
+
 def test_a_label_is_translated_as_it_is_without_its_marks(either):
     texts = ["Open the file", "&Open the file", "\u200fOpen the\xa0file", "Close", "Open the file | Close"]
     plain, marked, spaced, other, forms = (row["translation"]["de"] for row in either(texts, **OPTIONS))
