@@ -22,14 +22,12 @@ class TeacherForcer:
     def __init__(self, model: Any, tokenizer: Any, source: str) -> None:
         self.model = model.clone()  # It shares the weights, and is in evaluation mode.
         self.tokenizer, self.source = tokenizer, source
-        config = model.config
-        self.collator = SyncMTCollator(tokenizer, config, source, config.codes)
-        self.longest = config.max_position_embeddings - max(len(config.tag(code)) for code in config.codes)
+        self.collator = SyncMTCollator(tokenizer, model.config, source, model.config.codes)
 
     def encode(self, rows: Sequence[Mapping[str, str]]) -> list[Encoded]:
         """Translations that the model's positions cannot hold are left out."""
         examples = [Example(self.source, dict(row)) for row in rows]
-        return [row.fitting(self.longest) for row in self.collator.encode(examples)]
+        return [row.fitting(self.model.config.max_sentence_tokens) for row in self.collator.encode(examples)]
 
     def batches(
         self, rows: Sequence[Encoded], codes: Sequence[str]

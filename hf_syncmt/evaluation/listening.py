@@ -107,7 +107,9 @@ def measure_listening(
     forcer = TeacherForcer(model, tokenizer, source)
     encoded = [row for row in forcer.encode([row for row in cells if source in row]) if row.targets]
     if not encoded:
-        raise SyncMTError(f"No row has a source and a translation of at most {forcer.longest} tokens.")
+        raise SyncMTError(
+            f"No row has a source and a translation of at most {config.max_sentence_tokens} tokens."
+        )
 
     groups = config.groups(list({code for row in encoded for code in row.targets}))
     codes = [code for group in groups for code in group]

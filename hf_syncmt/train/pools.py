@@ -21,12 +21,6 @@ POOL_TOKENS, MIN_POOL_BATCHES, MAX_POOL_BATCHES = 2**20, 16, 96
 Arrays = dict[str, NDArray[np.int64]]
 
 
-def length_limit(collator: SyncMTCollator, args: SyncMTTrainingArguments) -> int:
-    config = collator.config
-    longest_tag = max(len(config.tag(code)) for code in config.languages)
-    return min(args.max_sentence_tokens, config.max_position_embeddings - longest_tag)
-
-
 def with_masks(
     examples: list[Example], collator: SyncMTCollator, rng: random.Random, rate: float
 ) -> list[Example]:
@@ -44,7 +38,7 @@ class Pools:
     ) -> None:
         self.stream = stream
         self.collator = collator
-        self.limit = length_limit(collator, args)
+        self.limit = min(args.max_sentence_tokens, collator.config.max_sentence_tokens)
         self.placeholder_rate, self.respelling_rate = args.placeholder_rate, args.respelling_rate
         self.subword_dropout = SubwordDropout(collator.tokenizer.backend_tokenizer, args.subword_dropout)
 

@@ -25,6 +25,7 @@ DERIVED = {"languages", "directions", "format_version", "reads_ahead", "output_d
 ONLY_IN_PYTHON = {"logits_processor", "stopping_criteria"}
 # The arguments that define what a run learns. A run stores their defaults, and keeps them to its end.
 STORED_DEFAULTS = ("fusion_stage", "pretraining_share", "synchronous_weight", "given_rate")
+EXPONENT = re.compile(r"\d+\.?\d*[eE][-+]?\d+")
 
 Settings = dict[str, Any]  # A recipe under keys such as `base` and `training.max_steps`.
 
@@ -171,14 +172,12 @@ def _is_a(value: Any, kind: Any) -> bool:
 class _Loader(yaml.SafeLoader):
     """YAML 1.2's scalars, where `no` is Norwegian and `2e-3` is a number, and no key may appear twice."""
 
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [
-            (tag, pattern)
-            for tag, pattern in rules
-            if first in ("t", "T", "f", "F") or not tag.endswith((":bool", ":timestamp"))
-        ]
-        for first, rules in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
+        tag = super().resolve(kind, value, implicit)
+        if tag.endswith((":bool", ":timestamp")) and value.lower() not in ("true", "false"):
+            return self.DEFAULT_SCALAR_TAG
+        is_unquoted = kind is yaml.ScalarNode and implicit[0]
+        return "tag:yaml.org,2002:float" if is_unquoted and EXPONENT.fullmatch(value) else tag
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         keys = [key.value for key, _ in node.value]
@@ -186,11 +185,6 @@ class _Loader(yaml.SafeLoader):
             if keys.count(key) > 1:
                 raise yaml.YAMLError(f"the key {key} appears twice")
         return super().construct_mapping(node, deep)
-
-
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[\d.]+[eE][-+]?\d+$"), list("0123456789")
-)
 
 
 def _parse(text: str | bytes, name: str) -> Any:

@@ -25,7 +25,6 @@ from hf_syncmt.train import lora, sharding, validation
 from hf_syncmt.train.arguments import SyncMTTrainingArguments
 from hf_syncmt.train.batches import Batches
 from hf_syncmt.train.muon import muon_optimizer
-from hf_syncmt.train.pools import length_limit
 from hf_syncmt.train.resumable import ResumableTrainer
 from hf_syncmt.train.schedule import fusion_stage_arguments, scheduled
 from hf_syncmt.train.start import is_fusion_weight, train_only, trainable_names
@@ -237,7 +236,7 @@ class SyncMTTrainer(ResumableTrainer):
             rows = [blank | row if row.keys().isdisjoint(self.directions) else row for row in rows]
         examples = validation.examples_of(rows, self.directions)
         with self.accelerator.autocast():
-            loss = validation.mean_loss(model, collator, examples, length_limit(collator, args))
+            loss = validation.mean_loss(model, collator, examples, args.max_sentence_tokens)
         metrics = {} if loss is None else {"loss": loss}
         predictions = references = None
         if not args.prediction_loss_only:

@@ -101,6 +101,7 @@ def mean_loss(
     model: SyncMTForConditionalGeneration, collator: SyncMTCollator, examples: list[Example], limit: int
 ) -> float | None:
     """The unsmoothed loss of a token, with the languages grouped as in decoding. Every process takes part."""
+    limit = min(limit, model.config.max_sentence_tokens)
     masked = with_masks(own_share(examples), collator, random.Random(0), rate=0.0)
     grouped = [
         Encoded(example.source, {code: example.targets[code] for code in group})

@@ -58,6 +58,11 @@ def test_values_mean_what_people_mean_by_them(tmp_path, encoding):
     recipe = Recipe.load(tmp_path / "r.yaml", ["model.fusion=none", "training.muon=true", "base=a/b"])
     assert recipe.data.targets == ["no", "de"]
     assert recipe.training == {"learning_rate": 0.002, "weight_decay": 0, "muon": True}
+    assert Recipe.load(tmp_path / "r.yaml", ["limits=[2024-01-31, '1e3', On]"]).limits == [
+        "2024-01-31",
+        "1e3",
+        "On",
+    ]
     assert (recipe.model, recipe.base) == ({"fusion": "none"}, "a/b")
 
 
