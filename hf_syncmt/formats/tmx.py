@@ -5,6 +5,7 @@ from pathlib import Path
 
 from hf_syncmt.formats.xliff_content import plain_text
 from hf_syncmt.formats.xml import XML_LANG, local_name, stream_elements
+from hf_syncmt.model.errors import SyncMTError
 
 
 def tmx_units(path: Path, encoding: str | None = None) -> Iterator[list[tuple[str, str]]]:
@@ -16,5 +17,7 @@ def tmx_units(path: Path, encoding: str | None = None) -> Iterator[list[tuple[st
             continue
         # TMX 1.1 and 1.2 write `lang`.
         variants = [(tuv.get(XML_LANG) or tuv.get("lang", ""), tuv) for tuv in element.iterfind("{*}tuv")]
+        if not all(code for code, _ in variants):
+            raise SyncMTError(f"{path}, line {element.sourceline}: a <tuv> has no xml:lang.")
         variants.sort(key=lambda variant: variant[0].lower() != source)
         yield [(code, plain_text(tuv.find("{*}seg"))) for code, tuv in variants]

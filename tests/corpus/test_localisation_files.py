@@ -163,3 +163,8 @@ def test_xliff_is_read_a_block_at_a_time(write, monkeypatch):
     }
     assert list(held) == [str(n) for n in range(50)]
     assert max(held.values()) < 6
+
+
+def test_a_variant_with_no_language_is_named(prepare):
+    with pytest.raises(SyncMTError, match="line 2: a <tuv> has no xml:lang"):
+        prepare({"a.tmx": "<tmx>\n<tu><tuv><seg>a</seg></tuv></tu></tmx>"})
