@@ -29,7 +29,7 @@ def choose_languages(found: Sequence[str], source: str | None, wanted: Sequence[
     first = [resolve_language(source, found)] if source else matching_languages("en", tuple(chosen))[:1]
     languages = list(dict.fromkeys([*first, *chosen]))
     if len(languages) < 2:
-        raise SyncMTError(f"A corpus needs two languages, but has {', '.join(languages) or 'none'}.")
+        raise SyncMTError(f"A corpus needs two languages, but this one has {', '.join(languages) or 'none'}.")
     return languages
 
 

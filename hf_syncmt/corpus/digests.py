@@ -25,7 +25,7 @@ def inputs_digest(inputs: Sequence[Input], settings: object) -> str:
 
 def file_digest(path: Path) -> str:
     if not path.is_file():
-        raise SyncMTError(f"{path} is not a regular file. Save its text to one.")
+        raise SyncMTError(f"{path} is not a regular file. Save its text in a file first.")
     with path.open("rb") as file:
         return hashlib.file_digest(file, xxh3_128).hexdigest()
 

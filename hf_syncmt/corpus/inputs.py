@@ -49,6 +49,8 @@ class Candidate:
 
 @dataclass
 class Finder:
+    """Sorts files into inputs. Those that hold one language wait until their partners have been seen."""
+
     columns: Sequence[str]
     scratch: Path
     source: str

@@ -112,8 +112,8 @@ class Android(XmlDocument, KeyedDocument):
         return in_encoding((head if self.root else TOOLS_LOCALE.sub("", head)) + rest, self.style)
 
 
-def parts_of(value: str) -> list[str | Code]:
-    """A value's text as Android shows it, and its tags."""
+def tokens_of(value: str) -> list[str | Code]:
+    """A value's tags, and the `TOKEN`s of the text between them."""
     tokens: list[str | Code] = []
     position = 0
     while tag := MARKUP.search(value, position):
@@ -126,9 +126,13 @@ def parts_of(value: str) -> list[str | Code]:
             tokens.append(Code("value" if tag.re is FIXED else "alone", tag[0]))
         elif name := re.match(r"<(/?)([\w:]+)", tag[0]):
             tokens.append(Code("close" if name[1] else "open", tag[0], name[2]))
-    tokens += TOKEN.findall(value, position)
+    return tokens + TOKEN.findall(value, position)
+
+
+def parts_of(value: str) -> list[str | Code]:
+    """A value's text as Android shows it, and its tags."""
     parts: list[str | Code] = []
-    is_quoted = False
+    tokens, is_quoted = tokens_of(value), False
     for at, token in enumerate(tokens):
         if isinstance(token, str) and PREDEFINED.fullmatch(token):
             token = etree.fromstring(f"<a>{token}</a>").text

@@ -13,7 +13,6 @@ from hf_syncmt.formats.files import Style, read_lines, read_styled, style_of
 from hf_syncmt.formats.messages import Damaged, Form, Rewrite
 from hf_syncmt.formats.scratch import DiskDict, DiskList, Scratch
 from hf_syncmt.languages import spelling_of
-from hf_syncmt.model.errors import SyncMTError
 from hf_syncmt.text.checks import broken_placeholders
 from hf_syncmt.text.syntax import Syntax
 
@@ -163,6 +162,7 @@ class Document(ABC):
         return type(self)(path, None, self.encoding, template=self)
 
     def reparsed(self, text: str) -> Self:
+        """This target as it would be read if it held `text`."""
         target = type(self)(self.path, None, self.encoding, template=self.template, text=text)
         target.style = self.style
         return target
@@ -175,6 +175,7 @@ class Document(ABC):
         """Read the structure of `text`."""
 
     def lines(self, peek: bool = False) -> Iterator[str]:
+        """The lines of a format that streams. A pipe gives them only once, unless `peek` is set."""
         if self.stream is None:
             return iter(()) if self.is_new else read_lines(self.path, self.style.encoding)
         if peek:
@@ -210,7 +211,7 @@ class Document(ABC):
         return found
 
     def forms(self, unit: Unit, language: str) -> Sequence[Form]:
-        """What each form of the unit's value is translated from. None, if the language needs no value."""
+        """What each form of the unit's value is translated from. Empty if the language needs no value."""
         return [Form(unit.source)] if unit.translatable and unit.source.strip() else []
 
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
@@ -233,6 +234,7 @@ class Document(ABC):
         return [text for form in self.forms(unit, language) for text in self.texts(unit, form.text, language)]
 
     def texts(self, unit: Unit, text: str, language: str) -> list[str]:
+        """The plain texts in one form."""
         found: list[str] = []
 
         def note(piece: str) -> str:
@@ -279,6 +281,7 @@ class Document(ABC):
         return list(dict.fromkeys(problems))
 
     def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
+        """The `problems` of one form, as a translation of `source`."""
         try:
             self.validate(unit, source, translation)
         except Damaged as reason:
@@ -308,9 +311,8 @@ class Document(ABC):
         Args:
             file: Gets the new content. The target's own file is not touched.
             changes: For each language, the translation to set under each key, or None to remove it.
+                Only a multilingual format takes more than one language.
         """
-        if len(changes) != 1 and not self.multilingual:
-            raise SyncMTError(f"{self.path} holds one language, so it cannot take {len(changes)}.")
         file.writelines(self.saved_style().encode(self.edited(changes)))
 
     def saved_style(self) -> Style:

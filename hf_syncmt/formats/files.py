@@ -115,7 +115,7 @@ def codec_named(encoding: str) -> str:
     try:
         "".encode(encoding)
     except LookupError as error:
-        raise SyncMTError(f"{encoding!r} is not the name of an encoding, such as cp1252.") from error
+        raise SyncMTError(f"There is no encoding named {encoding!r}. Try cp1252 or shift_jis.") from error
     return codecs.lookup(encoding).name
 
 

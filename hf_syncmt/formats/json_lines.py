@@ -80,9 +80,8 @@ class JsonLines(Table):
         for code, cell in cells.items():
             if not is_cell(cell):
                 raise SyncMTError(f"{self.path}, line {number}: {code!r} must be a string or null.")
-        name = next(
-            (str(row[key]) for key in ("id", "key", *filter(KEY_HEADING.fullmatch, row)) if key in row), ""
-        )
+        names = (row[key] for key in ("id", "key", *filter(KEY_HEADING.fullmatch, row)) if key in row)
+        name = str(next(names, ""))
         text = cells.pop(source) or ""
         return self.row_unit(keys, number, text, name, {code: cell or "" for code, cell in cells.items()})
 
@@ -92,13 +91,12 @@ class JsonLines(Table):
         line, keys = row.text, self.keys_in(row.cells)
         group = "translation" if is_nested(row.cells) else None
         if source is not None:
-            line = with_member(
-                line, group, keys[source_among(self.source_language or "en", keys) or ""], source
-            )
-        old = row.cells.get("warnings", {})
+            origin = source_among(self.source_language or "en", keys) or ""
+            line = with_member(line, group, keys[origin], source)
+        old_warnings = row.cells.get("warnings", {})
         for language, translation in cells.items():
             key = keys.get(spelling_of(language, keys) or "", language)
-            if (not group and key in row.cells and key not in keys.values()) or (not group and key == "id"):
+            if not group and (key == "id" or (key in row.cells and key not in keys.values())):
                 raise SyncMTError(
                     f"{self.path}: {key!r} is not a language in these rows. "
                     'Put the texts in a "translation" object.'
@@ -106,13 +104,9 @@ class JsonLines(Table):
             value = translation.value if translation else None
             if value != cells_of(row.cells).get(key):
                 line = with_member(line, group, key, value)
-            # Ours are lists. Anything else under "warnings" is the user's.
             warnings = translation.warnings if translation else []
-            if (
-                isinstance(old, dict)
-                and isinstance(before := old.get(language, []), list)
-                and before != warnings
-            ):
+            before = old_warnings.get(language, []) if isinstance(old_warnings, dict) else None
+            if isinstance(before, list) and before != warnings:  # Anything but a list is the user's.
                 line = with_member(line, "warnings", language, warnings)
         return line
 

@@ -28,7 +28,7 @@ class Properties(KeyedDocument):
     dialect = Dialect("(?!)", "# {}")
 
     def declared_encoding(self, data: bytes) -> str | None:
-        """The format's own encoding, which Java too reads only a file that is not UTF-8 in."""
+        """Like Java, read a file that is not UTF-8 as ISO 8859-1."""
         return None if data.isascii() else self.encoding or "iso-8859-1"
 
     def parse(self) -> None:
@@ -53,7 +53,8 @@ class Properties(KeyedDocument):
     def rewrite(self, unit: Unit, text: str, language: str, translate: Rewrite) -> str:
         if not is_java_message(text):
             return translate(text)
-        return MessageWriter(self.source_language, language, translate, True).rewrite(text)
+        writer = MessageWriter(self.source_language, language, translate, doubles_apostrophes=True)
+        return writer.rewrite(text)
 
     def faults(self, unit: Unit, language: str, source: str, translation: str) -> list[str]:
         if not is_java_message(source):

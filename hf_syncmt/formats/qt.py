@@ -129,8 +129,10 @@ class QtLinguist(BilingualXml):
         text = "<translatorcomment>{}</translatorcomment>".format(spell("\n".join(lines)))
         if old is None and lines:
             self.xml.add_after(message.xpath("*[not(self::translation)]")[-1], text)
-        elif lines != before:
-            self.xml.replace(old, text) if lines else self.xml.remove(old)
+        elif lines and lines != before:
+            self.xml.replace(old, text)
+        elif before and not lines:
+            self.xml.remove(old)
 
 
 def is_gone(message: Element) -> bool:

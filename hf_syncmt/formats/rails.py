@@ -53,8 +53,10 @@ class Rails(KeyedDocument):
 
     def finish(self, text: str, language: str) -> str:
         source = self.template
-        if self.root or not (source.language and source.root):
-            return text if self.root or self.is_new else f"{self.text.rstrip()}{self.style.newline}{text}"
+        if self.root:
+            return text
+        if not (source.language and source.root):  # Comments that the target held alone stay above.
+            return text if self.is_new else self.text.rstrip() + self.style.newline + text
         # Rails takes the locale's name from the root, and projects name the file after it.
         named = (part for part in self.path.stem.split(".") if same_language(part, language))
         code = next(named, canonical_language(language).replace("_", "-"))

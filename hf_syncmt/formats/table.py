@@ -48,7 +48,9 @@ class Table(Document):
     def row_unit(self, keys: Keys, line: int, source: str, name: str, cells: Mapping[str, str]) -> Unit:
         key = str(line) if self.keys_by_line else keys.unique(name or source)
         translations = {
-            code: Translation(cell, False, True, source, line) for code, cell in cells.items() if cell.strip()
+            code: Translation(cell, reviewed=True, source=source, line=line)
+            for code, cell in cells.items()
+            if cell.strip()
         }
         return Unit(key, source, line, name, name, self.syntax, translations)
 
@@ -60,13 +62,11 @@ class Table(Document):
         languages = [language for language, edits in changes.items() if self.is_new or any(edits.values())]
         ended = True
         for row, source in table.merged(self.template):
-            keys = [row.unit.key] if row.unit else []
-            cells = {code: edits[key] for code, edits in changes.items() for key in keys if key in edits}
-            if row.unit and source is None and cells and not any(cells.values()) and not table.has_notes(row):
-                removed = [row.unit.translation(language) for language in cells]
-                if sum(map(bool, removed)) == len(row.unit.translations):
-                    continue
-            is_changed = row.unit and cells and source != row.unit.source
+            unit = row.unit
+            cells = {code: edits[unit.key] for code, edits in changes.items() if unit and unit.key in edits}
+            if unit and source is None and is_emptied(unit, cells) and not table.has_notes(row):
+                continue
+            is_changed = unit and cells and source != unit.source
             text = table.spell_row(row, cells, languages, source if is_changed else None)
             yield self.style.newline * (not ended) + (self.style.ends(text) if self.is_new else text)
             ended = text.endswith("\n")
@@ -107,4 +107,11 @@ class Table(Document):
             file.write(self.printed(text.replace("\r\n", "\n").removesuffix("\n")) + "\n")
 
     def printed(self, line: str) -> str:
+        """A row as `fill` prints it."""
         return line
+
+
+def is_emptied(unit: Unit, cells: Cells) -> bool:
+    """Whether `cells` take away every translation of a row, and put in none."""
+    removed = [code for code in cells if unit.translation(code)]
+    return bool(cells) and not any(cells.values()) and len(removed) == len(unit.translations)

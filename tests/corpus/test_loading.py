@@ -105,7 +105,7 @@ def test_hub_datasets(monkeypatch):
     corpus = load_corpus("team/corpus:*-en,en-*")
     assert corpus.splits["valid"][:] == {"en": ["two"], "de": ["TWO"], "fr": ["TWO"]}
     assert load_corpus("team/corpus:de-en").languages == ["en", "de"]
-    with pytest.raises(SyncMTError, match="the Hub did not give it"):
+    with pytest.raises(SyncMTError, match="or a dataset on the Hub"):
         load_corpus("team/other")
     with pytest.raises(SyncMTError, match="does not exist"):
         load_corpus("data/typo.tsv")

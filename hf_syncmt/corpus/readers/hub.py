@@ -26,7 +26,7 @@ def open_dataset(name: str, ignored: list[str]) -> Iterator[Input]:
             configs = [config for config in known if any(fnmatchcase(config, pattern) for pattern in configs)]
         loaded = [datasets.load_dataset(repository, config) for config in configs]
     except Exception as error:  # The Hub's client, HTTP and `datasets` have no error class in common.
-        raise SyncMTError(f"{name} is not a file or folder, and the Hub did not give it: {error}") from error
+        raise SyncMTError(f"{name} is not a file, a folder or a dataset on the Hub: {error}") from error
     for splits in loaded:
         for split, dataset in splits.items():
             if split_in(split) or not any(map(split_in, splits)):
