@@ -17,7 +17,6 @@ from counts.rows import count_rows
 VALIDATION_PROGRAMS = ("audacity", "django")
 HELP = "libreoffice-help"
 COMMON = 3  # A string that this many programs have is in a file of its own, so that it can be weighted.
-COUNT_ROWS = 30_000
 PAPER_LANGUAGES = ["en", "es", "nl", "pt_BR", "ro", "ru", "zh_CN"]
 PAPER_HELD_OUT = 1000
 
@@ -66,7 +65,8 @@ def main() -> None:
         part = "help" if versions.keys() == {HELP} else "common" if len(versions) >= COMMON else "interface"
         parts[f"train-{part}"].append(agreed(list(versions.values())))
     training = [row for rows in parts.values() for row in rows]
-    parts["train-counts"] = count_rows(training, COUNT_ROWS)
+    for name, rows in count_rows(training).items():
+        parts[f"train-count-{name}"] = rows
 
     seen = {source.casefold() for source in by_source}
     for program, rows in read_programs(options.projects).items():

@@ -11,10 +11,11 @@ data:
   weights:
     train-help.tsv: 0.4
     train-common.tsv: 5
-    train-counts.tsv: 7
+    train-count-sentences.tsv: 10
+    train-count-phrases.tsv: 40
 
 training:
-  max_steps: 280
+  max_steps: 300
   fusion_stage: 0
   batch_tokens: 1500
   gradient_accumulation_steps: 5   # Batches hold rows of one shape, and an update needs both kinds.
@@ -22,8 +23,8 @@ training:
   placeholder_rate: 0.15
   respelling_rate: 0.35
   subword_dropout: 0.08
-  learning_rate: 2.5e-4
+  learning_rate: 3e-4
   warmup_steps: 0.05
-  eval_steps: 280
+  eval_steps: 300
   eval_sentences: 40
   save_steps: 0.1

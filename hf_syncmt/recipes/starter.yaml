@@ -12,6 +12,7 @@ data:
   weights:
     train-help.tsv: 0.4   # LibreOffice's help would be 43% of the words.
     train-common.tsv: 5   # Buttons and menu items that most programs have.
+    train-count-sentences.tsv: 0.3
 
 model:
   vocab_size: 22000

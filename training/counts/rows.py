@@ -22,8 +22,8 @@ from counts.mining import mined_nouns
 Row = dict[str, str]
 
 # Most are the samples that stand in for a count when a plural form is translated.
-NUMBERS = (1, 21, 3, 3, 3, 2, 5, 5, 5, 11, 20, 100)
-OTHER_NUMBERS = (*range(2, 60), 31, 41, 101, 102, 120, 200, 1000)
+NUMBERS = (1, 1, 21, 21, 3, 3, 3, 2, 4, 22, 5, 5, 11, 20, 100)
+OTHER_NUMBERS = (*range(2, 60), 31, 41, 51, 101, 102, 120, 200, 1000)
 UNITS = (
     *(
         f"duration-{name}"
@@ -37,17 +37,29 @@ UNITS = (
 ADJECTIVE_RATE = 0.3
 
 
-def count_rows(corpus: Sequence[Row], size: int) -> list[Row]:
-    """About `size` rows with the columns of `corpus`. Most have only the languages of the tables."""
+def count_rows(corpus: Sequence[Row]) -> dict[str, list[Row]]:
+    """Sentences and short phrases, with the columns of `corpus`. Most have only the tables' languages."""
     rng, codes = random.Random(0), list(corpus[0])
     frames, adjectives = _table("noun_sentences"), _table("adjectives")
-    rows = [
-        *_sentences(frames, list(mined_nouns(corpus)), adjectives, round(0.55 * size), rng),
-        *_sentences(frames, _table("nouns"), adjectives, round(0.38 * size), rng),
-        *_sentences(_table("duration_sentences"), _table("durations"), [], round(0.04 * size), rng),
-        *_cldr_rows(codes, round(0.015 * size), rng),
-    ]
-    return [{code: row.get(code, "") for code in codes} for row in {row["en"]: row for row in rows}.values()]
+    mined, nouns, durations = list(mined_nouns(corpus)), _table("nouns"), _table("durations")
+    alone = [dict.fromkeys(frames[0], "{nom}")]
+    parts = {
+        "sentences": [
+            *_sentences(frames, mined, adjectives, 15_000, rng),
+            *_sentences(frames, nouns, adjectives, 10_000, rng),
+        ],
+        "phrases": [
+            *_sentences(alone, mined, adjectives, 7000, rng),
+            *_sentences(alone, nouns, adjectives, 3000, rng),
+            *_sentences(alone, durations, [], 1000, rng),
+            *_sentences(_table("duration_sentences"), durations, [], 800, rng),
+            *_cldr_rows(codes, 300, rng),
+        ],
+    }
+    return {
+        name: list({row["en"]: {code: row.get(code, "") for code in codes} for row in rows}.values())
+        for name, rows in parts.items()
+    }
 
 
 def _table(name: str) -> list[Row]:
@@ -56,7 +68,7 @@ def _table(name: str) -> list[Row]:
 
 
 def _number(rng: random.Random) -> int:
-    return rng.choice(NUMBERS if rng.random() < 0.7 else OTHER_NUMBERS)
+    return rng.choice(NUMBERS if rng.random() < 0.8 else OTHER_NUMBERS)
 
 
 def _sentences(
