@@ -30,18 +30,24 @@ class Sentence(NamedTuple):
 
 
 class TextPlan:
-    """How one request is translated. `source` is the model's code for its language."""
+    """How one request is translated.
 
-    def __init__(self, request: Request, source: str, config: "SyncMTConfig") -> None:
+    `source` is the model's code for its language, and `reused` has the memory's exact matches.
+    """
+
+    def __init__(
+        self, request: Request, source: str, config: "SyncMTConfig", reused: dict[str, Result]
+    ) -> None:
         self.request, self.source, self.config = request, source, config
-        self.given = {language: text for language, text in request.given.items() if text.strip()}
-        self.ready: dict[str, str] = {}  # The targets that need no search.
+        self.given = {language: Result(text) for language, text in request.given.items() if text.strip()}
+        self.given |= reused
+        self.ready: dict[str, Result] = {}  # The targets that need no search.
         self.codes: dict[str, str] = {}  # The others, with the model's code for each.
         for target in request.targets:
             if spelling := spelling_of(target, self.given):
                 self.ready[target] = self.given[spelling]
             elif not request.text.strip() or (code := resolve_language(target, config.codes)) == source:
-                self.ready[target] = request.text
+                self.ready[target] = Result(request.text)
             else:
                 self.codes[target] = code
         self.reading = Reading(request.text, request.syntax)
@@ -62,17 +68,17 @@ class TextPlan:
         """For each sentence, its counterparts in the given translations that the model can read."""
         guides: dict[str, list[str]] = {}
         taken = {self.source, *self.codes.values()}
-        for language, text in self.given.items() if spans and self.config.fusion != "none" else ():
+        for language, given in self.given.items() if spans and self.config.fusion != "none" else ():
             matches = matching_languages(language, tuple(self.config.languages))
             if len(matches) == 1 and matches[0] not in taken:
-                passage = Reading(text, self.request.syntax).passage
+                passage = Reading(given.text, self.request.syntax).passage
                 if len(own := find_sentences(passage, language)) == len(spans):
                     guides.setdefault(matches[0], [passage.text[start:end] for start, end in own])
         return [tuple((code, guides[code][index]) for code in sorted(guides)) for index in range(len(spans))]
 
     def assemble(self, translated: Mapping[Sentence, Mapping[str, Result]]) -> dict[str, Result]:
         """The whole text in each target, from the translations of its sentences."""
-        results = {target: Result(text) for target, text in self.ready.items()}
+        results = dict(self.ready)
         for target, code in self.codes.items():
             parts = [translated[sentence][target] for sentence in self.sentences]
             whole = join_results(self.reading.passage.text, self.spans, parts, target)

@@ -17,6 +17,9 @@ from hf_syncmt.translation.request import Request, Result
 from hf_syncmt.translation.search import Decoded, Query, Searcher
 from hf_syncmt.translation.tag_projection import project_tags
 
+Versions = dict[Sentence, dict[str, Passage]]  # What is searched, for each sentence and target.
+Results = dict[Sentence, dict[str, Result]]
+
 
 class Translator:
     """Translates requests with one model. The pipeline, the file commands and the server are its clients.
@@ -58,11 +61,18 @@ class Translator:
         """
         options = self.options | options
         requests = list(requests)
-        reused = exact_matches(self, requests)
-        plans = [self._plan(request, own) for request, own in zip(requests, reused, strict=True)]
+        plans = [
+            TextPlan(request, self.source_code(request.source), self.config, reused)
+            for request, reused in zip(requests, exact_matches(self, requests), strict=True)
+        ]
         sentences = {sentence: plan.request for plan in plans for sentence in plan.sentences}
         near = {s: self.finder(s.source).find(s, self.indexes(request)) for s, request in sentences.items()}
         results = self._search({s: dict.fromkeys(s.targets, s.passage) for s in sentences}, near, options)
+        self._revise(results, near, options)
+        return [_with_closest_matches(plan.assemble(results), plan, near) for plan in plans]
+
+    def _revise(self, results: Results, near: dict[Sentence, NearMatches], options: dict[str, Any]) -> None:
+        """Search again for each of `results` that falls short, and put the outcome in its place."""
         revisions = {
             sentence: {t: revision for t, first in own.items() if (revision := revise(sentence, t, first))}
             for sentence, own in results.items()
@@ -70,28 +80,10 @@ class Translator:
         again = {s: {t: each.passage for t, each in own.items()} for s, own in revisions.items() if own}
         for sentence, own in self._search(again, near, options).items():
             results[sentence] |= {t: revisions[sentence][t].settle(second) for t, second in own.items()}
-        wholes = [plan.assemble(results) for plan in plans]
-        for plan, whole, own in zip(plans, wholes, reused, strict=True):
-            for target in whole if plan.request.memory else ():
-                match = closest_match(
-                    plan.request.text, (m for s in plan.sentences for m in near[s].get(target, ()))
-                )
-                whole[target] = own.get(target) or replace(whole[target], match=match)
-        return wholes
-
-    def _plan(self, request: Request, reused: dict[str, Result]) -> TextPlan:
-        if reused:
-            request = replace(
-                request, given={**request.given, **{code: own.text for code, own in reused.items()}}
-            )
-        return TextPlan(request, self.source_code(request.source), self.config)
 
     def _search(
-        self,
-        versions: dict[Sentence, dict[str, Passage]],
-        near: dict[Sentence, NearMatches],
-        options: dict[str, Any],
-    ) -> dict[Sentence, dict[str, Result]]:
+        self, versions: Versions, near: dict[Sentence, NearMatches], options: dict[str, Any]
+    ) -> Results:
         """Translate each target's own version of each sentence.
 
         A near match that dragged a translation into its own is removed from `near`, and the search repeated.
@@ -99,8 +91,8 @@ class Translator:
         rows = {sentence: self._queries(sentence, own, near[sentence]) for sentence, own in versions.items()}
         queries = (query for own in rows.values() for pieces in own.values() for _, query in pieces)
         outputs = self.searcher.search(queries, options)
-        results: dict[Sentence, dict[str, Result]] = {sentence: {} for sentence in versions}
-        again: dict[Sentence, dict[str, Passage]] = {}
+        results: Results = {sentence: {} for sentence in versions}
+        again: Versions = {}
         for sentence, own in rows.items():
             for target, pieces in own.items():
                 code = self.target_code(target)
@@ -147,3 +139,13 @@ class Translator:
             queries = [Query(source, sentence.source, codes, guides, examples) for source in sources]
             rows |= {target: list(zip(cuts[versions[target]], queries, strict=True)) for target in targets}
         return rows
+
+
+def _with_closest_matches(
+    results: dict[str, Result], plan: TextPlan, near: dict[Sentence, NearMatches]
+) -> dict[str, Result]:
+    """Name the entry of the memory that guided each translation."""
+    for target in plan.codes if plan.request.memory else ():
+        matches = (match for sentence in plan.sentences for match in near[sentence].get(target, ()))
+        results[target] = replace(results[target], match=closest_match(plan.request.text, matches))
+    return results
