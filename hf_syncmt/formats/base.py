@@ -231,7 +231,8 @@ class Document(ABC):
 
     def pieces(self, unit: Unit, language: str) -> list[str]:
         """The plain texts to translate. There are none if the language needs no value for the unit."""
-        return [text for form in self.forms(unit, language) for text in self.texts(unit, form.text, language)]
+        attempts = (attempt for form in self.forms(unit, language) for attempt in form.attempts)
+        return [text for attempt in attempts for text in self.texts(unit, attempt.text, language)]
 
     def texts(self, unit: Unit, text: str, language: str) -> list[str]:
         """The plain texts in one form."""
@@ -251,7 +252,9 @@ class Document(ABC):
         """The value that the translations of `pieces` make. Raises `Damaged` if it would break the file."""
         remaining, values = iter(translated), []
         for form in self.forms(unit, language):
-            values.append(form.restore(self.rewrite(unit, form.text, language, lambda _: next(remaining))))
+            sources = (attempt.text for attempt in form.attempts)
+            texts = [self.rewrite(unit, source, language, lambda _: next(remaining)) for source in sources]
+            values.append(form.restore(*texts))
             self.validate(unit, form.source, values[-1])
         return FORM_BREAK.join(values)
 
@@ -259,7 +262,8 @@ class Document(ABC):
         """A person's value as the translation of each of `pieces`, as far as they line up."""
         forms, values = self.forms(unit, language), value.split(FORM_BREAK)
         guides: dict[str, str] = {}
-        for form, text in zip(forms, values, strict=True) if len(forms) == len(values) else ():
+        paired = zip(forms, values, strict=True) if len(forms) == len(values) else ()
+        for form, text in ((attempt, text) for each, text in paired for attempt in each.attempts):
             if form.placeholder in text:
                 pieces, texts = (self.texts(unit, each, language) for each in (form.text, form.sampled(text)))
                 # A cue's speakers keep their order. The branches of an ICU message need not.

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from hf_syncmt.formats.messages import Form, around
+from hf_syncmt.formats.messages import Form, around, unnumbered
 from hf_syncmt.languages import canonical_language, parse
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
@@ -141,6 +141,7 @@ def plural_form(
         alternatives = (*sources.values(), *(text.replace(count, "") for text in alternatives))
     if 1 in numbers and 5 in numbers:  # The language's only form.
         numbers = (5, *numbers)
+    turn = turn_of(count, sources.get("one", plural), plural)
     for number in numbers:
         source = sources.get(category_of(number, source_language or "en"), plural)
         if count in plural and count not in source and len(numbers) > 1:
@@ -148,9 +149,13 @@ def plural_form(
             if any(other > 1 for other in numbers):
                 continue
             source = plural
-        if not can_sample(source, count):
+        if turn is None:
+            can_sample = bool(count) and source.count(count) == 1
+        else:
+            can_sample = len(unnumbered(source)) == len(unnumbered(plural))
+        if not can_sample:
             return Form(source, alternatives=alternatives)
-        form = Form(source, count, number, alternatives)
+        form = Form(source, count, number, alternatives, turn)
         if len(around(number, form.text)) == 2 and len(around(number, source)) == 1:
             return form
     return Form(sources.get("one", plural) if numbers == (1,) else plural, alternatives=alternatives)
@@ -160,9 +165,6 @@ def plural_form(
 def count_in(singular: str, plural: str) -> str:
     """The placeholder of `plural` that holds the count; empty if none seems to."""
     found = [each for each in PLACEHOLDER.finditer(plural) if each[0] != "%%"]
-    changes_at = next(
-        (at for at, letter in enumerate(plural) if letter != singular[at : at + 1]), len(plural)
-    )
     guesses = (
         [each for each in found if COUNT_NAME.match(each[0])],
         [each for each in found if each[0] not in singular],
@@ -171,11 +173,18 @@ def count_in(singular: str, plural: str) -> str:
     )
     likely = next(filter(None, guesses), [])
     # The count stands before the noun that it changes.
-    before = [each for each in likely if each.start() <= changes_at]
+    before = [each for each in likely if each.start() <= first_change(singular, plural)]
     return before[-1][0] if before else likely[0][0] if likely else ""
 
 
-def can_sample(source: str, count: str) -> bool:
-    """Directives that take their arguments in turn must keep their order, which a number would not."""
-    in_turn = re.findall(r"%[-+#0',\d.]*[hlqjzt]*[a-zA-Z@](?![$])|\{\}", source.replace("%%", ""))
-    return bool(count) and source.count(count) == 1 and not (count in in_turn and len(in_turn) > 1)
+def turn_of(count: str, singular: str, plural: str) -> int | None:
+    """Which of several unnumbered directives the count is: the second, in `%d of %d files`."""
+    directives = unnumbered(plural)
+    turns = [turn for turn, each in enumerate(directives) if each[0] == count]
+    before = [turn for turn in turns if directives[turn].start() <= first_change(singular, plural)]
+    return max(before, default=turns[0]) if turns and len(directives) > 1 else None
+
+
+@lru_cache(maxsize=256)
+def first_change(singular: str, plural: str) -> int:
+    return next((at for at, letter in enumerate(plural) if letter != singular[at : at + 1]), len(plural))

@@ -122,6 +122,43 @@ def test_a_singular_without_its_number_compiles(folder, run, language, flag, num
     run("msgfmt", "--check", "--use-fuzzy", "-o", "-", folder.output)
 
 
+@pytest.mark.parametrize(
+    ("source", "language", "replies", "expected"),
+    [
+        (
+            "%d file in %s",
+            "pl",
+            {
+                "1 file in %s": "1 plik w %s",
+                "3 files in %s": "3 pliki w %s",
+                "5 files in %s": "5 plików w %s",
+            },
+            ["%d plik w %s", "%d pliki w %s", "%d plików w %s"],
+        ),
+        (
+            "%d file in %s",
+            "pl",
+            {"3 files in %s": "W %s: 3 pliki", "5 files in %s": "Pięć plików w %s"},
+            ["%d FILE IN %s", "%d FILES IN %s", "%d FILES IN %s"],
+        ),
+        (
+            "%d of %d file, 9%%",
+            "ru",
+            {"%d of 1 file, 9%%": "%d из 1 а, 9%%", "%d of 5 files, 9%%": "%d из 5 б, 9%%"},
+            ["%d из %d а, 9%%", "%d OF %d FILES, 9%%", "%d из %d б, 9%%"],
+        ),
+    ],
+)
+def test_a_count_among_unnumbered_directives_is_sampled_and_keeps_its_turn(
+    folder, source, language, replies, expected
+):
+    plural = source.replace("file", "files")
+    entry = f'#, c-format\nmsgid "{source}"\nmsgid_plural "{plural}"\nmsgstr[0] ""\n'
+    folder.replies = replies
+    (filled,) = polib.pofile(folder.fill("app.pot", entry, language=language))
+    assert list(filled.msgstr_plural.values()) == expected
+
+
 def test_every_language_has_a_rule_and_gnus_come_first():
     assert all(usual_rule(code).forms for code in [*PLURALS, "tlh"])
     assert [usual_rule(code).form_of(0) for code in ("pt", "pt_PT", "pt_BR", "lv")] == [1, 1, 0, 2]
