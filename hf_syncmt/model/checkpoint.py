@@ -49,7 +49,7 @@ def read_model_type(name: str) -> str:
     try:
         settings, _ = PreTrainedConfig.get_config_dict(name)
     except (OSError, ValueError) as error:
-        problem = "is damaged" if path.exists() else "is not a folder, and could not be had from the Hub"
+        problem = "is damaged" if path.exists() else "is not a folder, and could not be fetched from the Hub"
         raise SyncMTError(f"The model {name} {problem}: {first_line(error)}") from error
     if "model_type" not in settings:
         raise SyncMTError(f"{name} is not a model: it has no config.json that gives a model_type.")

@@ -94,10 +94,11 @@ class SearchSettings:
             raise SyncMTError(f"partner is {self.partner!r}; choose from rank, best.")
         if self.early_stopping not in (True, False, "never"):
             raise SyncMTError(f"early_stopping is {self.early_stopping!r}; choose from True, False, 'never'.")
-        if isinstance(self.eos_token_id, list) and len(self.eos_token_id) == 1:
-            (self.eos_token_id,) = self.eos_token_id  # Transformers' trainer may put it in a list.
-        if not isinstance(self.eos_token_id, int):
-            raise SyncMTError("generate() supports one eos_token_id, not several.")
+        for name in ("eos_token_id", "forced_eos_token_id"):
+            if isinstance(tokens := getattr(self, name), list | tuple):  # Transformers' trainer makes a list.
+                if len(tokens) != 1:
+                    raise SyncMTError(f"generate() supports one {name}, not several.")
+                setattr(self, name, tokens[0])
         if self.num_beams == 1:
             self.early_stopping = True  # Greedy search is a beam of one that stops at its first ending.
 

@@ -69,6 +69,10 @@ def read_sources(model: Any, ids: Tensor | None, mask: Tensor | None, encoder_ou
     if ids.dim() != 2 or not ids.numel():
         raise SyncMTError(f"input_ids must be [batch, source], not {list(ids.shape)}.")
     real = ids != model.config.pad_token_id if mask is None else mask.bool()
+    if real.shape != ids.shape:
+        raise SyncMTError(f"attention_mask is {list(real.shape)}, but input_ids is {list(ids.shape)}.")
+    if (real & ((ids < 0) | (ids >= model.config.vocab_size))).any():
+        raise SyncMTError("A source has token ids outside the model's vocabulary.")
     if not real.any(dim=1).all():
         raise SyncMTError("A source has no tokens, though even an empty text has an end-of-sentence token.")
     return Sources(ids.masked_fill(~real, IGNORED), encoder_outputs)

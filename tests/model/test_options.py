@@ -64,11 +64,12 @@ def test_no_ngram_repeats(size):
     assert repeats(no_repeat_ngram_size=size + 1)
 
 
-def test_a_forced_ending_and_renormalised_scores():
+@pytest.mark.parametrize("ending", [EOS, [EOS]])
+def test_a_forced_ending_and_renormalised_scores(ending):
     output = small_model().generate(
         **BATCH,
         suppress_tokens=[token for token in range(12) if token != 7],
-        forced_eos_token_id=EOS,
+        forced_eos_token_id=ending,
         renormalize_logits=True,
         max_length=4,
         return_dict_in_generate=True,
@@ -115,6 +116,7 @@ def test_options_that_change_nothing_are_accepted():
         ({"partner": "worst"}, "choose from rank, best"),
         ({"early_stopping": "soon"}, "early_stopping is 'soon'"),
         ({"eos_token_id": [1, 2]}, "one eos_token_id"),
+        ({"forced_eos_token_id": [1, 2]}, "one forced_eos_token_id"),
         ({"max_new_tokens": 0}, "no room"),
         ({"max_new_tokens": [3, 4]}, "2 length limits for 3 sentences"),
         ({"tgt_lang": "xx"}, "Unknown target language 'xx'; the model has de, fr, ja"),
@@ -124,6 +126,9 @@ def test_options_that_change_nothing_are_accepted():
         ({"given": {"fr": [[5]]}}, "1 given translations for 3 sources"),
         ({"given": {"fr": [[12]] * 3}}, "outside the model's vocabulary"),
         ({"input_ids": torch.tensor([5, EOS])}, r"must be \[batch, source\]"),
+        ({"attention_mask": torch.ones(1, 7)}, r"attention_mask is \[1, 7\], but input_ids is \[3, 7\]"),
+        (padded([[12, EOS]]), "A source has token ids outside"),
+        (padded([[-1, EOS]]), "A source has token ids outside"),
         (padded([[5] * 1025]), "1025 tokens; the model takes 1024"),
         ({"constraint": lambda _, log_probs: log_probs.fill_(-torch.inf)}, "ban every token"),
         ({"suppress_tokens": list(range(12)), "renormalize_logits": True}, "ban every token"),
