@@ -35,7 +35,9 @@ class Manifest:
         with open_versioned(run / NAME, FORMAT_VERSION) as (version, fields):
             if version == 2:
                 model = {} if "base" in fields["recipe"] else {"model.tag_position": "decoder"}
-                fields["defaults"] = model | FORMAT_2_DEFAULTS | fields["defaults"]
+                # The fine-tune recipe used to set some of these. Its runs keep them, though it is now silent.
+                own = {key: value for key, value in fields["recipe"].items() if key in FORMAT_2_DEFAULTS}
+                fields["defaults"] = model | FORMAT_2_DEFAULTS | fields["defaults"] | own
             return cls(**fields)
 
     def save(self, run: Path) -> None:

@@ -12,6 +12,7 @@ from hf_syncmt import SyncMTTrainingArguments, load_model, load_pipeline
 from hf_syncmt.atomic import locked
 from hf_syncmt.train import checkpoints, folder, start, validation
 from hf_syncmt.train.manifest import Manifest
+from hf_syncmt.train.recipe import Recipe
 from tests.train.toy import weights_in, write_toy
 
 
@@ -217,6 +218,17 @@ def test_a_base_whose_folders_0_1_0_left_out_is_still_the_same(tmp_path):
     stored = Manifest({"base": "model"}, {}, "corpus", 1, finished=True)
     stored.save(tmp_path)
     assert Manifest({"base": "/data/model"}, {}, "corpus", 1).continuing(tmp_path, overwrite=False) == stored
+
+
+def test_a_fine_tuning_that_0_1_0_began_resumes_with_todays_recipe_and_its_own_objective(tmp_path):
+    recipe = Recipe.load("fine-tune", ["base=acme/base"])
+    stored = recipe.settings | {"training.synchronous_weight": "rising", "training.given_rate": 0.3}
+    fields = {"format_version": 2, "recipe": stored, "defaults": {}, "corpus": "rows", "processes": 1}
+    (tmp_path / "training_run.json").write_text(json.dumps(fields))
+    (tmp_path / "checkpoint-2").mkdir()
+    manifest = Manifest(recipe.settings, recipe.defaults, "rows", 1).continuing(tmp_path, overwrite=False)
+    training = recipe.completed(manifest.defaults).training
+    assert (training["synchronous_weight"], training["given_rate"]) == ("rising", 0.3)
 
 
 def test_a_run_keeps_the_defaults_that_it_started_with(train, tmp_path, monkeypatch):
