@@ -164,7 +164,7 @@ class _Job:
         decoder = model.start_decoding(
             self._encode(language_ids, wanted), given, len(codes), settings.num_beams
         )
-        tags = model.tags(language_ids, "decoder")[0]
+        tags = pad_rows([model.config.prefix(code) for code in codes], IGNORED).T.to(self.device)
         task = Task(tags, tags.new_tensor(columns), wanted, self.min_length, self.max_length)
         return SynchronousSearch(model, decoder, task, settings, self.hooks).run()
 

@@ -6,7 +6,6 @@ empty: languages differ in length, rows lack languages, and searches end at diff
 """
 
 from collections.abc import Sequence
-from itertools import chain
 
 import torch
 from torch import Tensor
@@ -49,10 +48,8 @@ def spread(tokens: Tensor, real: Tensor) -> Tensor:
 
 def pad_rows(rows: Sequence[Sequence[int]], padding: int) -> Tensor:
     """Ids of any lengths as [row, position], on the CPU."""
-    lengths = torch.tensor([len(row) for row in rows])
-    real = torch.arange(int(lengths.max())) < lengths[:, None]
-    ids = torch.tensor(list(chain.from_iterable(rows)), dtype=torch.long)
-    return torch.full(real.shape, padding).masked_scatter_(real, ids)
+    width = max(map(len, rows))
+    return torch.tensor([[*row] + [padding] * (width - len(row)) for row in rows], dtype=torch.long)
 
 
 def pad_to(tensor: Tensor, length: int, padding: float = -1) -> Tensor:

@@ -166,7 +166,7 @@ class SynchronousSearch:
             ngrams = hypotheses.tokens.unfold(1, size, 1)  # [hypothesis, start, size]
             would_repeat = (ngrams[:, :, :-1] == ngrams[:, -1:, 1:]).all(dim=2)
             banned.append(torch.where(would_repeat, ngrams[:, :, -1], -1))
-        return torch.cat(banned, dim=1)
+        return torch.cat(banned, dim=1) if len(banned) > 1 else banned[0]
 
 
 def _force(tokens: Tensor, log_probs: Tensor, forced: Tensor) -> tuple[Tensor, Tensor]:
