@@ -41,12 +41,14 @@ SOURCES = [
     ("JupyterLab's language packs", "bsd-3-clause", "Project Jupyter Contributors"),
     ("Mattermost Mobile", "apache-2.0", "Mattermost, Inc. and translators"),
     ("Zulip Mobile", "apache-2.0", "Zulip contributors and translators"),
+    ("CLDR's units and relative times", "Unicode License v3", "Unicode, Inc."),
 ]
 LIMITS = [
     "This is a small model for software text, and knows little else. For general text, use "
     "--model facebook/m2m100_418M.",
     "Romanian and Arabic have about a third as many words of training text as German.",
     "Its sources address the user in different ways, so it mixes forms such as German's Sie and du.",
+    "It learnt the forms of a noun after a number from sentences that were built from model-written tables.",
     "No source marks machine translations, so some of its training text may be machine output.",
 ]
 
@@ -73,12 +75,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("--data", required=True)
+    parser.add_argument("--weights", type=Path, help="A later run that continued this one.")
+    parser.add_argument("--note", action="append", default=[], help="What the card should say of that run.")
     options = parser.parse_args()
-    store(options.run)
+    store(options.weights or options.run)
     scores = evaluate_pipeline(load_pipeline(), load_test_set(options.data).splits["test"])
     print(scores)
     record = RunRecord.load(options.run)
     record.scores = scores.records(TEST_SET, "test")
+    record.notes += options.note
     describe(record)
 
 
