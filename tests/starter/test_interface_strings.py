@@ -74,7 +74,7 @@ def test_texts(translate, cases):
 def test_files(translate, cases, shared, tmp_path):
     for case in (case for case in cases if "file" in case):
         source = shared / "cases" / case["file"]
-        (output,) = translate_file(source, tmp_path, pipeline=translate, tgt_lang=case["to"]).outputs
+        (output,) = translate_file(source, tmp_path, pipeline=translate, tgt_lang=case["to"]).outputs.values()
         written = output.read_text(encoding="utf-8")
         assert written != source.read_text(encoding="utf-8")
         assert [kept for kept in case["must_keep"] if kept not in written] == [], written

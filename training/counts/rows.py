@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from babel.dates import TIMEDELTA_UNITS, format_timedelta
 from babel.units import format_unit
@@ -98,6 +99,7 @@ def _filled(frame: str, count: Count) -> str:
 
 
 def _cldr_rows(codes: Sequence[str], size: int, rng: random.Random) -> Iterator[Row]:
+    name: Any  # Babel types its own table's names as str, and the argument as a Literal.
     for _ in range(size):
         number, unit, (name, seconds) = _number(rng), rng.choice(UNITS), rng.choice(TIMEDELTA_UNITS)
         delta = timedelta(seconds=rng.choice((-1, -1, 1)) * number * seconds)
