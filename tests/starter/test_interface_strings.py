@@ -4,8 +4,9 @@ import json
 import re
 
 import pytest
+from transformers import AutoConfig
 
-from hf_syncmt import load_pipeline, translate_file
+from hf_syncmt import STARTER, load_pipeline, translate_file
 
 NEGATION = r"\b(nicht|pas)\b"
 # What the words must be, where `must_keep` cannot say it. The labels are model-written.
@@ -38,14 +39,13 @@ SAME_WORDS = {
 }
 
 
-@pytest.fixture(scope="module", params=[None, "google-t5/t5-small"], ids=["starter", "t5-small"])
+@pytest.fixture(scope="module", params=[STARTER, "google-t5/t5-small"], ids=["starter", "t5-small"])
 def translate(request, shared):
     try:
-        return load_pipeline(request.param, device="cpu")
-    except ValueError as error:
-        if request.param is None:
-            raise
-        pytest.skip(str(error))
+        AutoConfig.from_pretrained(request.param)
+    except OSError:
+        pytest.skip(f"needs {request.param}")
+    return load_pipeline(request.param, device="cpu")
 
 
 @pytest.fixture(scope="module")
