@@ -19,6 +19,7 @@ from hf_syncmt.model.checkpoint import compact_weights
 
 CARD = Path(__file__).parents[1] / "model_cards" / "syncmt-starter.md"
 SETTINGS = ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json")
+EMBEDDING = "embedding.weight"
 TEST_SET = "APT, Mastodon for Android and Nautilus, which it was not trained on"
 SOURCES = [
     (
@@ -53,15 +54,18 @@ LIMITS = [
 ]
 
 
-def store(run: Path) -> None:
+def store(run: Path, continued: Path | None) -> None:
     for name in SETTINGS:
         settings = json.loads((run / name).read_bytes())
         for code_entry in ("auto_map", "custom_pipelines"):
             settings.pop(code_entry, None)
         text = json.dumps(settings, ensure_ascii=False, separators=(",", ":"))
         (STARTER / name).write_text(text + "\n", encoding="utf-8")
-    weights = compact_weights(load_file(run / "model.safetensors"))
-    save_file(weights, STARTER / "model.safetensors", {"format": "pt"})
+    weights = load_file(run / "model.safetensors")
+    if continued:
+        # A short run in small batches harms the embeddings, and what it has to learn is in the layers.
+        weights = load_file(continued / "model.safetensors") | {EMBEDDING: weights[EMBEDDING]}
+    save_file(compact_weights(weights), STARTER / "model.safetensors", {"format": "pt"})
 
 
 def describe(record: RunRecord) -> None:
@@ -75,10 +79,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     parser.add_argument("--data", required=True)
-    parser.add_argument("--weights", type=Path, help="A later run that continued this one.")
+    parser.add_argument("--continued", type=Path, help="A later run, whose layers replace this one's.")
     parser.add_argument("--note", action="append", default=[], help="What the card should say of that run.")
     options = parser.parse_args()
-    store(options.weights or options.run)
+    store(options.run, options.continued)
     scores = evaluate_pipeline(load_pipeline(), load_test_set(options.data).splits["test"])
     print(scores)
     record = RunRecord.load(options.run)

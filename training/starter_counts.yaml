@@ -1,7 +1,7 @@
 # Continues a run of the recipe `starter` on a mix that is half counted nouns. It takes an hour on one core.
 #
 #   syncmt train training/starter_counts.yaml --model runs/starter --data corpora/starter --output runs/counts
-#   python training/bundle_starter.py runs/starter --weights runs/counts --data corpora/starter --note "..."
+#   python training/bundle_starter.py runs/starter --continued runs/counts --data corpora/starter --note "..."
 
 name: syncmt-starter
 license: mpl-2.0

@@ -69,3 +69,19 @@ def test_the_commonest_buttons_are_right(translate):
     assert {
         text: {code: results[text]["translation"][code] for code in BUTTONS[text]} for text in BUTTONS
     } == BUTTONS
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"),
+    [
+        ("ru", {1: "файл", 3: "файла", 5: "файлов", 21: "файл"}),
+        ("uk", {1: "файл", 3: "файли", 5: "файлів", 21: "файл"}),
+        ("pl", {1: "plik", 3: "pliki", 5: "plików", 21: "plików"}),
+        ("cs", {1: "soubor", 3: "soubory", 5: "souborů"}),
+        ("ro", {1: "fișier", 5: "fișiere", 20: "de fișiere"}),
+    ],
+)
+def test_a_noun_agrees_with_its_number(translate, language, forms):
+    results = translate([f"Print {n} file{'s' * (n != 1)}" for n in forms], tgt_lang=language)
+    endings = [result["translation_text"].split(maxsplit=1)[1].replace("\xa0", " ") for result in results]
+    assert endings == [f"{number} {form}" for number, form in forms.items()]
