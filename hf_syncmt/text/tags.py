@@ -35,7 +35,7 @@ class TagPair(NamedTuple):
 
 
 def pairs_round_words(masked: str, slots: Sequence[Slot]) -> Iterator[TagPair]:
-    """The pairs that stand in no other, and hold words but no placeholder or punctuation of their own."""
+    """The pairs that stand in no other, hold no placeholder, and start and end with a word."""
     for (first, opening), (second, closing) in pairwise(zip(slots, MASKS, strict=False)):
         before, _, rest = masked.partition(opening)
         inside, _, after = rest.partition(closing)

@@ -107,7 +107,7 @@ class TokenTable:
         return self._model_ids(self._source.encode(text, add_special_tokens=False).ids)
 
     def encode_target(self, text: str) -> list[int]:
-        return self.target_tokens(text)[0]
+        return self._model_ids(self._backend.encode(text, add_special_tokens=False).ids)
 
     def target_tokens(self, text: str) -> tuple[list[int], list[Span]]:
         """The ids of a translation's tokens, and where each stands in it."""

@@ -39,12 +39,12 @@ def score_translations(translator: "Translator", requests: Iterable[Request]) ->
     for row in rows:
         for language, pairs in row.items():
             by_code.setdefault(translator.target_code(language), set()).update(pairs)
-    totals = {
+    log_probs = {
         code: token_log_probs(translator.searcher.engine, code, pairs) for code, pairs in by_code.items()
     }
 
     def mean(language: str, pairs: list[SentencePair]) -> float:
-        own = totals[translator.target_code(language)]
+        own = log_probs[translator.target_code(language)]
         return sum(float(own[pair].sum()) for pair in pairs) / sum(len(pair.target) for pair in pairs)
 
     return [{language: mean(language, pairs) for language, pairs in row.items()} for row in rows]
@@ -85,14 +85,14 @@ def token_log_probs(
 ) -> dict[SentencePair, torch.Tensor]:
     """The log-probability of each token of each pair's target, which is in the language `code`."""
     queue = sorted(set(pairs), key=lambda pair: (-max(map(len, pair)), pair))
-    totals: dict[SentencePair, torch.Tensor] = {}
-    while len(totals) < len(queue):
-        start = len(totals)
+    found: dict[SentencePair, torch.Tensor] = {}
+    while len(found) < len(queue):
+        start = len(found)
         batch = queue[start : start + max(1, BATCH_TOKENS // max(map(len, queue[start])))]
         sources, targets = zip(*batch, strict=True)
         labels = pad_rows(targets, IGNORED).to(engine.device)[:, None]  # [pair, language, time]
         input_ids = pad_rows(sources, engine.config.pad_token_id).to(engine.device)
         forced = engine.force_decode(input_ids, labels=labels, tgt_lang=code)
         log_probs = engine.token_log_probs(forced.states, forced.tokens).cpu().split(list(map(len, targets)))
-        totals |= dict(zip(batch, log_probs, strict=True))
-    return totals
+        found |= dict(zip(batch, log_probs, strict=True))
+    return found

@@ -14,12 +14,13 @@ from hf_syncmt.translation.search import Decoded, Searcher
 
 def project_tags(searcher: Searcher, piece: Piece, output: Decoded, code: str) -> Decoded:
     """The piece's translation into the language `code`, with its hidden tags."""
-    text = output.text
+    if not piece.hidden:
+        return output
+    text, read = output.text, searcher.table.readable(output.text, piece.source.masks)
+    # What the model reads differs from the text only in its spaces, and in the tags that were put in.
+    unread = {" ", *(mask for pair in piece.hidden for mask in (pair.opening, pair.closing))}
     for pair in piece.hidden:
-        read = searcher.table.readable(output.text, piece.source.masks)
-        # What the model reads differs from the text only in its spaces, and in the tags that were put in.
         gains = _gains(searcher, piece, pair, read, code)
-        unread = {" ", *(mask for each in piece.hidden for mask in (each.opening, each.closing))}
         evidence = [0.0 if character in unread else next(gains, 0.0) for character in text]
         text = put_pair(text, pair, piece.slots, evidence)
     return output._replace(text=text)
