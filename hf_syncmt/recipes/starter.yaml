@@ -3,6 +3,8 @@
 #   python training/prepare_starter.py SOFTWARE PROJECTS corpora
 #   syncmt train starter --data corpora/starter --output runs/starter
 #   python training/bundle_starter.py runs/starter --data corpora/starter
+#
+# The bundled weights were trained without the train-count files, and then with training/starter_counts.yaml.
 
 name: syncmt-starter
 license: mpl-2.0
